@@ -1,0 +1,104 @@
+"""One source, two speeds: plain Python that numba compiles when it is there.
+
+A `@kernel` stays an ordinary function, so it also runs on Python's unbounded integers, and often on
+numpy arrays. To give the same answers each way, no kernel relies on overflow or shifts by 64.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so reference counting (`_nrt`) would be pure overhead.
+JIT_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True, "no_cfunc_wrapper": True}
+UNREGISTERED_KERNELS: list[Callable[..., Any]] = []
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call `function`."""
+    UNREGISTERED_KERNELS.append(function)
+    return function
+
+
+def count_bits(bits: int) -> int:
+    return bits.bit_count()
+
+
+def bit_length(bits: int) -> int:
+    return bits.bit_length()
+
+
+def lowest_bit_index(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def prefetch(array: Any, index: int) -> None:
+    """Start loading `array[index]` into the cache. The interpreter has no use for the hint."""
+
+
+def compile_entry(entry: Function, cache_key: str = "") -> Function:
+    """Compile `entry`, on its first call, with every kernel inlined into it.
+
+    Inlining turns whatever `entry` closes over, such as the board's shape, into constants. With a
+    `cache_key` the machine code is kept on disk. numba watches only the entry's own file, so the
+    key has to change with any kernel.
+    """
+    import numba
+    from numba.extending import register_jitable
+
+    teach_numba_instructions()
+    register = register_jitable(forceinline=True, pipeline_class=kernel_compiler(), **JIT_OPTIONS)
+    while UNREGISTERED_KERNELS:
+        register(UNREGISTERED_KERNELS.pop())
+    entry.__qualname__ += cache_key
+    return numba.njit(entry, nogil=True, cache=bool(cache_key), **JIT_OPTIONS)
+
+
+def kernel_compiler() -> type:
+    """numba's compiler, leaving optimisation to the entry instead of repeating it at each level.
+
+    That more than halves the compile. If numba renames the hook, only the saving is lost.
+    """
+    from numba.core.compiler import Compiler
+
+    class KernelCompiler(Compiler):  # type: ignore[misc]
+        def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
+            library = target_context.codegen().create_library("kernel")
+            library._optimize_final_module = lambda: None
+            super().__init__(typing_context, target_context, library, *rest)
+
+    return KernelCompiler
+
+
+@functools.cache
+def teach_numba_instructions() -> None:
+    """Compile the three bit counts and `prefetch` to one machine instruction each."""
+    from numba import types
+    from numba.core.cgutils import false_bit, true_bit
+    from numba.extending import lower_builtin, type_callable
+
+    def teach(function: Callable[[int], int], emit: Callable[[Any, Any], Any]) -> None:
+        type_callable(function)(lambda _: lambda bits: types.int64)
+        lower_builtin(function, types.int64)(lambda _, builder, __, args: emit(builder, args[0]))
+
+    teach(count_bits, lambda code, bits: code.ctpop(bits))
+    teach(bit_length, lambda code, bits: code.sub(bits.type(64), code.ctlz(bits, false_bit)))
+    teach(lowest_bit_index, lambda code, bits: code.cttz(bits, true_bit))
+    type_callable(prefetch)(lambda _: lambda array, index: types.none)
+    lower_builtin(prefetch, types.Array, types.int64)(emit_prefetch)
+
+
+def emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    array, index = arguments
+    data = context.make_array(signature.args[0])(context, builder, array).data
+    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    for_reading, keep_close, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+    operands = [address, for_reading, keep_close, is_data]
+    prototype = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    instruction = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+    builder.call(instruction, operands)
+    return context.get_dummy_value()

@@ -1,0 +1,136 @@
+"""The three ways that a packed file can play."""
+
+import random
+from collections.abc import Callable
+
+import numpy as np
+
+from connectx.runtime.batch import Batch
+from connectx.runtime.board import LADDER
+from connectx.runtime.book import BOOK_PLIES
+from connectx.runtime.clock import Clock
+from connectx.runtime.heuristic import heuristic_opinion
+from connectx.runtime.network import Network, Opinion
+from connectx.runtime.perfect import moves_reaching, quickest_win, secure_value, stubborn_moves
+from connectx.runtime.position import Position
+from connectx.runtime.search import search_move
+from connectx.runtime.solver import DRAW, LOSS, WIN, CompiledSolver, Limit, Solver
+from connectx.runtime.supply import SolverSupply, report_fallback
+from connectx.runtime.traps import trap_chances
+
+# Work is budgeted in simulations and nodes, so that a seed reproduces a game on any machine fast
+# enough to finish it. The clock only caps it.
+SIMULATIONS = 800
+INTERPRETED_NODES = 8_000
+OPTIONAL_NODES_IN_BOOK = 150_000  # to choose among moves of equal value
+OPTIONAL_NODES = 2_000_000
+INTERPRETED_CELLS = 30  # with more empty cells than this, only the book can answer without numba
+STUBBORN_TURNS = 7  # a loss sooner than this is within any opponent's search
+
+
+class NetworkStyle:
+    """One forward pass, and nothing else."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+
+    def choose(self, position: Position, clock: Clock) -> int:
+        if position.shape != self.network.shape:
+            report_fallback(f"no network for {position.shape}; playing by heuristic")
+            return self.ranked(position, position.sensible_moves())[0]
+        return self.ranked(position, position.legal_moves())[0]
+
+    def ranked(self, position: Position, moves: list[int]) -> list[int]:
+        """Best first. Ties go to the left, as in `argmax`."""
+        if position.shape == self.network.shape:
+            scores = self.network.move_scores(Batch.of([position]))[0]
+        else:
+            logits, values = heuristic_opinion(Batch.of([position]).children()[0])
+            scores = logits[0] / position.shape.columns - values
+        return sorted(moves, key=lambda move: -scores[move])
+
+
+class SearchStyle(NetworkStyle):
+    """Tree search, led by the network where it fits the board."""
+
+    def choose(self, position: Position, clock: Clock) -> int:
+        return self.search(position, position.sensible_moves(), clock.deadline())
+
+    def search(self, position: Position, moves: list[int], deadline: float) -> int:
+        if len(moves) == 1:
+            return moves[0]
+        return search_move(position, moves, self.judge, SIMULATIONS, deadline)
+
+    def judge(self, batch: Batch) -> Opinion:
+        if batch.shape != self.network.shape:
+            return heuristic_opinion(batch)
+        opinion = self.network.opinion(batch)
+        if self.network.has_value:
+            return opinion
+        return opinion._replace(values=heuristic_opinion(batch).values)
+
+
+class PerfectStyle(SearchStyle):
+    """Book, then solver. The network chooses among equals, and search covers for the solver."""
+
+    def __init__(self, network: Network, supply: SolverSupply) -> None:
+        super().__init__(network)
+        self.supply = supply
+
+    def choose(self, position: Position, clock: Clock) -> int:
+        solver = self.supply.solver(position.shape, clock)
+        moves = position.sensible_moves()
+        if len(moves) == 1 or position.winning_moves() or not position.safe_moves():
+            return moves[0]
+        moves = self.ranked(position, moves)
+        value, moves, complete = secure_value(
+            solver, position, moves, essential_limit(solver, position, clock)
+        )
+        if complete:
+            return self.best_of_equals(solver, position, moves, value, clock)
+        report_fallback("not solved in time; playing by search")
+        if value == LOSS:
+            return self.search(position, moves, clock.after_borrowing())
+        return moves[0]
+
+    def best_of_equals(
+        self, solver: Solver, position: Position, moves: list[int], value: int, clock: Clock
+    ) -> int:
+        limit = optional_limit(solver, position, clock)
+        if value == WIN:
+            return quickest_win(solver, position, moves, limit)
+        if value == DRAW:
+            moves = moves[:1] + moves_reaching(solver, position, moves[1:], DRAW, limit)
+        else:
+            moves = stubborn_moves(solver, position, moves, STUBBORN_TURNS, limit)
+        if len(moves) == 1 or position.shape != self.network.shape:
+            return moves[0]
+        # Seeded from `random`, like Kaggle's own agents, so that `random.seed` reproduces a game.
+        rng = np.random.default_rng(random.getrandbits(64))
+        chances = trap_chances(self.network, position, moves, value, rng, clock.deadline())
+        return moves[chances.argmax()]
+
+
+def essential_limit(solver: Solver, position: Position, clock: Clock) -> Limit:
+    """For the value itself, which is worth the bank wherever a solve is likely to finish."""
+    if isinstance(solver, CompiledSolver):
+        return Limit(clock.deadline(0.5, borrow=position.empty_cells <= LADDER.cells))
+    nodes = INTERPRETED_NODES if position.empty_cells <= INTERPRETED_CELLS else 0
+    return Limit(clock.deadline(0.5), solver.nodes + nodes)
+
+
+def optional_limit(solver: Solver, position: Position, clock: Clock) -> Limit:
+    if not isinstance(solver, CompiledSolver):
+        nodes = INTERPRETED_NODES // 4
+    else:
+        nodes = OPTIONAL_NODES_IN_BOOK if position.ply < BOOK_PLIES else OPTIONAL_NODES
+    return Limit(clock.after_borrowing(), solver.nodes + nodes)
+
+
+STYLES = ("perfect", "search", "network")
+
+
+def make_style(name: str, network: Network, supply: Callable[[], SolverSupply]) -> NetworkStyle:
+    if name == "perfect":
+        return PerfectStyle(network, supply())
+    return SearchStyle(network) if name == "search" else NetworkStyle(network)

@@ -1,0 +1,97 @@
+import time
+
+import numpy as np
+import pytest
+from bitbully import bitbully_core
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.peer import peer_board
+from connectx import assets
+from connectx.evaluation.oracle import compiled_solver, kernel_digest, shared_solver
+from connectx.runtime.board import LADDER, board_shape
+from connectx.runtime.position import Position
+from connectx.runtime.solver import CompiledSolver, Limit, Solver
+from connectx.runtime.zugzwang import follow_up_ceiling
+from tests.helpers import after, minimax_scores, random_position, shapes, sign
+
+EMPTY_CELLS = 10  # few enough for plain minimax
+
+
+def check_against_minimax(solver, seed):
+    position, _ = random_position(solver.shape, solver.shape.cells - EMPTY_CELLS, seed)
+    if position.empty_cells > EMPTY_CELLS + 1:
+        return 0
+    expected = minimax_scores(position)
+    assert {move: -solver.score(position.play(move)) for move in expected} == expected
+    assert solver.value(position) == sign(max(expected.values()))
+    return 1
+
+
+@settings(max_examples=150)
+@given(shapes(9), st.integers())
+def test_interpreted_scores_match_minimax_on_any_board(shape, seed):
+    check_against_minimax(Solver(shape), seed)
+
+
+@pytest.mark.parametrize("sizes", [(6, 7, 4), (5, 5, 4), (6, 9, 5), (20, 3, 4)])
+def test_compiled_scores_match_minimax(sizes):
+    solver = compiled_solver(board_shape(*sizes), book=False)
+    assert sum(check_against_minimax(solver, seed) for seed in range(40)) >= 5
+
+
+def test_scores_match_bitbully():
+    peer, solver = bitbully_core.BitBullyCore(), shared_solver(LADDER, book=False)
+    for seed in range(150):
+        position, moves = random_position(LADDER, 14 + seed % 12, seed)
+        assert solver.score(position) == peer.mtdf(peer_board(moves), 0), moves
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "value"),
+    [(4, 4, 0), (5, 4, 0), (5, 5, 0), (6, 5, 0), (6, 4, -1), (6, 6, -1)],
+)
+def test_published_results_for_small_boards(columns, rows, value):
+    shape = board_shape(rows, columns, 4)
+    assert compiled_solver(shape).value(Position(shape)) == value
+
+
+def test_only_the_centre_wins_the_empty_board():
+    values = [-shared_solver(LADDER).value(after(column)) for column in "1234567"]
+    assert values == [-1, -1, 0, 1, 0, -1, -1]
+
+
+def test_the_follow_up_rule_never_claims_too_much():
+    claims = set()
+    for seed in range(3000):
+        shape = board_shape(4 + seed % 3, 4 + seed % 4, 4)
+        position, _ = random_position(shape, shape.cells - 5 - seed % 5, seed)
+        if position.winning_moves() or not position.safe_moves() or position.empty_cells > 10:
+            continue
+        ceiling = follow_up_ceiling(*position, position.their_threats, position.ply)
+        if ceiling <= 0:
+            assert max(minimax_scores(position).values()) <= ceiling
+            claims.add((ceiling, position.empty_cells % 2))
+    assert claims == {(0, 0), (0, 1), (-1, 0), (-1, 1)}
+
+
+def test_the_guide_changes_the_work_and_never_the_answer():
+    rng, shipped = np.random.default_rng(0), assets.shipped_guide()
+    nonsense = {name: 10 * rng.normal(size=array.shape) for name, array in shipped.items()}
+    positions = [random_position(LADDER, 11, seed)[0] for seed in range(30)]
+    answers, nodes = [], []
+    for guide in (shipped, None, nonsense):
+        solver = CompiledSolver(LADDER, None, guide, kernel_digest())
+        answers.append([solver.value(position) for position in positions])
+        nodes.append(solver.nodes)
+    assert answers[0] == answers[1] == answers[2]
+    assert nodes == sorted(set(nodes))
+
+
+def test_a_search_cut_short_leaves_the_solver_sound():
+    solver = compiled_solver(LADDER, book=False)
+    for limit in (Limit(nodes=50_000), Limit(deadline=time.monotonic())):
+        with pytest.raises(TimeoutError):
+            solver.value(Position(LADDER), limit)
+    position, _ = random_position(LADDER, 8, 1)
+    assert solver.value(position) == assets.shipped_book().value(position)

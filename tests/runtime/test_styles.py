@@ -1,0 +1,103 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.peer import peer_scores
+from connectx.evaluation.exam import built_in_exam
+from connectx.evaluation.harness import built_in_move
+from connectx.evaluation.players import shared_supply
+from connectx.runtime.board import LADDER, board_shape
+from connectx.runtime.clock import Clock
+from connectx.runtime.heuristic import heuristic_opinion
+from connectx.runtime.position import Position
+from connectx.runtime.search import search_move
+from connectx.runtime.styles import STYLES, PerfectStyle, make_style
+from connectx.runtime.supply import SolverSupply
+from tests.helpers import after, minimax_scores, random_position, shapes, sign
+
+
+def no_supply():
+    return SolverSupply(None, {})
+
+
+def short_clock():
+    return Clock(act_timeout=0.05, bank=0)
+
+
+@pytest.fixture(scope="module")
+def perfect(network):
+    return PerfectStyle(network, shared_supply())
+
+
+def test_perfect_keeps_the_value_of_unrelated_positions(perfect):
+    for seed in range(60):
+        position, moves = random_position(LADDER, seed % 36, seed)
+        scores = peer_scores(moves)
+        assert sign(scores[perfect.choose(position, Clock())]) == sign(max(scores.values())), moves
+
+
+def test_perfect_takes_the_quickest_win(perfect):
+    exam, checked = built_in_exam(), 0
+    for position, scores in zip(exam.positions.positions()[:200], exam.scores, strict=False):
+        if position.ply >= 16 and len(set(scores[scores > 0])) > 1:
+            assert scores[perfect.choose(position, Clock())] == scores.max()
+            checked += 1
+    assert checked > 10
+
+
+def test_perfect_varies_its_defence_and_a_seed_repeats_it(perfect):
+    def reply(seed):
+        random.seed(seed)
+        return perfect.choose(after("4"), Clock())
+
+    replies = [reply(seed) for seed in range(12)]
+    assert len(set(replies)) > 1
+    assert replies == [reply(seed) for seed in range(12)]
+
+
+def test_perfect_is_exact_on_a_small_board(network):
+    shape, style = board_shape(4, 4, 4), PerfectStyle(network, shared_supply())
+    for seed in range(20):
+        position, _ = random_position(shape, 6, seed)
+        scores = minimax_scores(position)
+        assert sign(scores[style.choose(position, Clock())]) == sign(max(scores.values()))
+
+
+@settings(max_examples=40)
+@given(shapes(32), st.sampled_from(STYLES), st.integers(0, 60))
+def test_every_style_is_legal_on_any_board(network, shape, name, plies):
+    position, _ = random_position(shape, plies, plies)
+    move = make_style(name, network, no_supply).choose(position, short_clock())
+    assert move in position.legal_moves()
+
+
+def test_search_alone_beats_negamax_without_a_network():
+    shape = board_shape(6, 7, 3)
+    random.seed(0)
+    position = Position(shape)
+    while not position.is_over:
+        if position.mark == 1:
+            move = search_move(position, position.sensible_moves(), heuristic_opinion, 500, 1e18)
+        else:
+            move = built_in_move("negamax", position)
+        position = position.play(move)
+    assert position.is_lost
+    assert position.mark == 2
+
+
+def test_search_proves_a_win_that_its_judge_cannot_see():
+    def blind(batch):
+        logits, values = heuristic_opinion(batch)
+        return 0 * logits, 0 * values
+
+    position = after("3344")  # X makes an open three on the bottom row
+    assert search_move(position, position.legal_moves(), blind, 50, 1e18) in (1, 4)
+
+
+def test_a_clock_never_plans_on_more_than_it_has():
+    for act_timeout, bank in [(2, 60), (1, 0), (0, 60), (2, 3)]:
+        clock = Clock(act_timeout, bank)
+        for deadline in (clock.deadline(1, borrow=True), clock.after_borrowing()):
+            assert deadline - clock.started <= 0.7 * act_timeout + bank / 2
