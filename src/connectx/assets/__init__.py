@@ -1,0 +1,30 @@
+"""The shipped book, guide, weights and grading set. docs/development.md rebuilds each."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+
+from connectx.files import read_arrays
+from connectx.runtime.book import Book
+
+FOLDER = Path(__file__).parent
+BOOK = FOLDER / "book.npz"
+GUIDE = FOLDER / "guide.npz"
+WEIGHTS = FOLDER / "weights"
+GRADING_SET = FOLDER / "grading.npz"
+BOOK_VERSION = GUIDE_VERSION = GRADING_SET_VERSION = 1
+
+
+def read_book(path: Path) -> Book:
+    return Book.from_arrays(read_arrays(path, BOOK_VERSION))
+
+
+@functools.cache
+def shipped_book() -> Book:
+    return read_book(BOOK)
+
+
+@functools.cache
+def shipped_guide() -> dict[str, np.ndarray]:
+    return read_arrays(GUIDE, GUIDE_VERSION)

@@ -1,0 +1,1 @@
+"""Players by name, the referee, the arena, grading and replays."""

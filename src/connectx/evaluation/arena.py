@@ -1,0 +1,140 @@
+"""A round robin: every pair of players, on the same varied openings, from both seats."""
+
+import itertools
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from connectx.errors import ConnectXError
+from connectx.evaluation.harness import replay_of
+from connectx.evaluation.notation import format_moves
+from connectx.evaluation.openings import random_opening
+from connectx.evaluation.players import Player
+from connectx.evaluation.ratings import elo_ratings, score_interval
+from connectx.evaluation.referee import Game, Opening, play_games
+from connectx.files import write_json
+from connectx.jobs import Workers
+from connectx.progress import tracked
+from connectx.runtime.board import Shape, mirror_image, position_key
+from connectx.settings import BoardSettings, setting
+
+BATCHED_GAMES = 512
+TRIES_AN_OPENING = 50
+
+Seating = tuple[int, int]  # the players' indices, by seat
+Results = dict[Seating, list[Game]]  # in the order of the openings
+
+
+@dataclass(frozen=True)
+class ArenaSettings(BoardSettings):
+    games: int = setting(100, "games for each pair of agents, two an opening", 2, 200_000)
+    opening_plies: int = setting(4, "random moves that start a game; more if these run out", 0, 64)
+    seed: int = setting(0, "reproduces the openings and the agents' choices", 0, 2**32 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.games % 2:
+            raise ConnectXError("--games must be even: each opening is played from both seats")
+
+
+def varied_openings(settings: ArenaSettings) -> list[Opening]:
+    """All different, mirror images too: between deterministic agents a repeat is no new evidence.
+
+    A tiny board may have fewer than were asked for. With no opening plies, all games start empty.
+    """
+    shape, rng, plies = settings.shape, random.Random(settings.seed), settings.opening_plies
+    if not plies:
+        return [Opening(*random_opening(shape, 0, rng))] * (settings.games // 2)
+    openings: dict[int, Opening] = {}
+    repeats = 0
+    while len(openings) < settings.games // 2 and plies <= max(shape.cells, settings.opening_plies):
+        position, moves = random_opening(shape, plies, rng)
+        key = position_key(position.mine, position.theirs)
+        key = min(key, mirror_image(shape, key))
+        repeats = repeats + 1 if key in openings else 0
+        openings.setdefault(key, Opening(position, moves))
+        if repeats == TRIES_AN_OPENING:
+            plies, repeats = plies + 1, 0
+    return list(openings.values())
+
+
+def play_round_robin(players: list[Player], settings: ArenaSettings) -> Results:
+    if len(players) < 2:
+        raise ConnectXError("an arena needs at least two agents")
+    openings, seeds = varied_openings(settings), random.Random(settings.seed)
+    results: Results = {seats: [] for seats in itertools.permutations(range(len(players)), 2)}
+    with Workers() as workers:
+        jobs = []
+        for seating in results:
+            pair = (players[seating[0]], players[seating[1]])
+            size = BATCHED_GAMES if all(p.is_batched(settings.shape) for p in pair) else 1
+            for start in range(0, len(openings), size):
+                chunk, seed = openings[start : start + size], seeds.getrandbits(31)
+                jobs.append((seating, workers.start(play_games, pair, chunk, seed)))
+        for seating, job in tracked(jobs, len(jobs), "playing"):
+            results[seating] += job.result()
+    return results
+
+
+def arena_report(names: list[str], results: Results, shape: Shape) -> dict[str, Any]:
+    points = {
+        seats: np.array([g.first_seat_points for g in games]) for seats, games in results.items()
+    }
+    scores = {(a, b): (points[a, b] + 1 - points[b, a]) / 2 for a, b in points if a < b}
+    ratings = elo_ratings(scores, len(names))
+    return {
+        "agents": [
+            {"name": name, "elo": ratings[index]._asdict(), **conduct(index, results)}
+            for index, name in enumerate(names)
+        ],
+        "matches": [
+            {
+                "agent": names[a],
+                "opponent": names[b],
+                "as_first": tally(points[a, b]),
+                "as_second": tally(1 - points[b, a]),
+                "score": (estimate := score_interval(score))._asdict(),
+                "significant": not estimate.low <= 0.5 <= estimate.high,
+            }
+            for (a, b), score in scores.items()
+        ],
+        "forfeits": [
+            {"agent": names[seats[game.position.ply % 2]], "moves": format_moves(game.moves, shape)}
+            | game.forfeit.to_json()
+            for seats, games in results.items()
+            for game in games
+            if game.forfeit
+        ],
+    }
+
+
+def tally(points: np.ndarray) -> dict[str, int]:
+    return {
+        name: int((points == p).sum()) for name, p in (("wins", 1), ("draws", 0.5), ("losses", 0))
+    }
+
+
+def conduct(player: int, results: Results) -> dict[str, Any]:
+    seated = [
+        (s.index(player), game) for s, games in results.items() if player in s for game in games
+    ]
+    seconds = [move for seat, game in seated for move in game.seconds[seat]] or [0.0]
+    return {
+        "forfeits": sum(bool(g.forfeit) and g.position.ply % 2 == seat for seat, g in seated),
+        "median_seconds": float(np.median(seconds)),
+        "slowest_seconds": max(seconds),
+    }
+
+
+def save_replays(names: list[str], results: Results, shape: Shape, folder: Path) -> None:
+    """Numbered on from any that are already there."""
+    games = [
+        ([names[p] for p in seats], game) for seats, games in results.items() for game in games
+    ]
+    paths = (folder / f"game-{number:05}.json" for number in itertools.count(1))
+    unused = (path for path in paths if not path.exists())
+    for teams, game in tracked(games, len(games), "saving replays"):
+        write_json(next(unused), replay_of(shape, teams, game.moves, game.forfeit))

@@ -1,0 +1,146 @@
+"""Runs one agent file the way Kaggle's loader does. `sandbox.py` starts this as a script.
+
+It imports nothing of this project. Requests and replies are lines of JSON on the original stdin and
+stdout, which the agent cannot reach by printing.
+"""
+
+import contextlib
+import errno
+import faulthandler
+import io
+import json
+import os
+import random
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np  # Kaggle's harness has imported it before any agent's clock starts
+
+LOG_CHARACTERS = 2000
+SYSTEM_FOLDERS = ("/dev", "/etc", "/lib", "/proc", "/sys", "/usr/lib", "/usr/share", "/System")
+
+
+class Struct(dict[str, Any]):
+    """Kaggle's observations answer to both `.board` and `["board"]`."""
+
+    def __init__(self, entries: dict[str, Any]) -> None:
+        super().__init__(entries)
+        self.__dict__ = self
+
+
+class ShortLog(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: max(LOG_CHARACTERS - self.tell(), 0)])
+        return len(text)
+
+
+class NumbaCacheError(RuntimeError):
+    pass
+
+
+def hide_side_files(agent_path: str) -> None:
+    """Make files that an upload would leave behind fail here as they will there."""
+    folders = (os.getcwd(), sys.prefix, sys.base_prefix, *SYSTEM_FOLDERS, *sys.path)
+    visible = tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
+    visible += tuple(os.path.join(os.path.abspath(folder), "") for folder in folders)
+    cache_prefix = os.path.basename(agent_path).removesuffix("py")
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int):
+            return
+        path, flags = os.path.abspath(os.fsdecode(arguments[0])), arguments[2]
+        if os.path.basename(path).startswith(cache_prefix) and ".nbi" in path:
+            raise NumbaCacheError("a function in this file is compiled with cache=True")
+        if not path.startswith(visible) and not flags & os.O_CREAT and os.path.isfile(path):
+            raise FileNotFoundError(errno.ENOENT, "It will not be uploaded", path)
+
+    sys.addaudithook(audit)
+
+
+class Host:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.callables: dict[str, Callable[..., Any]] = {}
+
+    def load(self) -> None:
+        with open(self.path, encoding="utf-8") as file:
+            code = compile(file.read(), self.path, "exec")
+        namespace: dict[str, Any] = {}
+        exec(code, namespace)
+        self.callables = {name: value for name, value in namespace.items() if callable(value)}
+        if not self.callables:
+            raise LookupError("the file defines no function")
+
+    def act(self, observation: Struct, configuration: Struct) -> Any:
+        if not self.callables:
+            self.load()
+        *_, entry = self.callables.values()
+        arguments = [observation, configuration]
+        if hasattr(entry, "__code__"):
+            arguments = arguments[: entry.__code__.co_argcount]
+        return entry(*arguments)
+
+    def reply_to(self, request: dict[str, Any]) -> dict[str, Any]:
+        observation = Struct(request["observation"])
+        configuration = Struct(request["configuration"] | {"__raw_path__": self.path})
+        started = time.perf_counter()
+        with contextlib.redirect_stderr(ShortLog()) as log:
+            try:
+                reply = describe_action(self.act(observation, configuration))
+            except BaseException as error:  # SystemExit too
+                reply = describe_error(error)
+        seconds = time.perf_counter() - started
+        return reply | {
+            "seconds": seconds,
+            "log": log.getvalue(),
+            "callables": list(self.callables),
+        }
+
+
+def describe_action(action: Any) -> dict[str, Any]:
+    if isinstance(action, int) and not isinstance(action, bool):
+        return {"action": int(action)}
+    kind = type(action)
+    name = f"{kind.__module__}.{kind.__name__}".removeprefix("builtins.")
+    return {"wrong_type": name, "message": repr(action)[:200]}
+
+
+def describe_error(error: BaseException) -> dict[str, Any]:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
+    return {
+        "error": type(error).__name__,
+        "message": str(error)[:500],
+        "traceback": "".join(report.format())[-LOG_CHARACTERS:],
+    }
+
+
+def main(path: str, crash_log: str, seed: str, *hidden_modules: str) -> None:
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3):
+        os.dup2(nowhere, descriptor)
+    crashes = os.open(crash_log, os.O_WRONLY | os.O_CREAT)
+    faulthandler.enable(crashes)
+    sys.modules.update(dict.fromkeys(hidden_modules))  # type: ignore[arg-type]
+    random.seed(int(seed))
+    np.random.seed(int(seed))
+    hide_side_files(path)
+
+    host = Host(path)
+    print("{}", file=replies, flush=True)  # ready
+    for line in requests:
+        request = json.loads(line)
+        # This watchdog needs no GIL, so it also ends a hang in compiled code, and says where.
+        faulthandler.dump_traceback_later(request["seconds"], file=crashes, exit=True)
+        reply = host.reply_to(request)
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(reply), file=replies, flush=True)
+    os._exit(0)  # the agent's threads must not keep the process alive
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,53 @@
+"""The solver as the tools use it: cached on disk, with the shipped book and guide."""
+
+import functools
+import hashlib
+from pathlib import Path
+
+from connectx import assets, runtime
+from connectx.runtime.board import LADDER, Shape
+from connectx.runtime.perfect import moves_reaching
+from connectx.runtime.position import Position
+from connectx.runtime.solver import NO_LIMIT, CompiledSolver, Limit, Solver
+
+COMPILED_REACH, INTERPRETED_REACH = 70_000_000, 20_000  # nodes times columns
+KERNEL_MODULES = ("board", "guide", "jit", "node", "ordering", "proof", "table", "zugzwang")
+
+
+@functools.cache
+def kernel_digest() -> str:
+    folder = Path(runtime.__file__).parent
+    sources = b"".join((folder / f"{name}.py").read_bytes() for name in KERNEL_MODULES)
+    return hashlib.sha256(sources).hexdigest()[:12]
+
+
+def compiled_solver(shape: Shape, book: bool = True) -> CompiledSolver:
+    opening_book = assets.shipped_book() if book else None
+    return CompiledSolver(shape, opening_book, assets.shipped_guide(), kernel_digest())
+
+
+@functools.lru_cache(maxsize=4)
+def shared_solver(shape: Shape, book: bool = True) -> Solver:
+    """This process's solver for a shape, whose table stays warm between calls."""
+    return compiled_solver(shape, book) if shape.fits_word else Solver(shape)
+
+
+def within_reach(solver: Solver) -> Limit:
+    """About a second, for tools that must answer on any board. The ladder's has a book."""
+    if solver.shape == LADDER:
+        return NO_LIMIT
+    work = COMPILED_REACH if solver.shape.fits_word else INTERPRETED_REACH
+    return Limit(nodes=solver.nodes + work // solver.shape.columns)
+
+
+def value_within_reach(position: Position) -> int | None:
+    solver = shared_solver(position.shape)
+    try:
+        return solver.value(position, within_reach(solver))
+    except TimeoutError:
+        return None
+
+
+def moves_keeping(position: Position, value: int) -> list[int]:
+    solver = shared_solver(position.shape)
+    return moves_reaching(solver, position, position.legal_moves(), value, within_reach(solver))

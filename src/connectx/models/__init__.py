@@ -1,0 +1,1 @@
+"""Keras architectures, and their export to the runtime's numpy form."""

@@ -1,0 +1,45 @@
+"""Keras, imported on first use and without TensorFlow's start-up chatter."""
+
+import contextlib
+import functools
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+Model = Any  # Keras ships no type information
+
+
+@contextlib.contextmanager
+def native_stderr_silenced() -> Iterator[None]:
+    """TensorFlow's C++ writes to the descriptor itself, before any logging setting applies."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+@functools.cache
+def import_keras() -> Any:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with native_stderr_silenced():
+        import keras
+
+        keras.ops.zeros(1)  # the backend probes for devices on its first operation
+    for noisy in ("tensorflow", "absl"):
+        logging.getLogger(noisy).setLevel(logging.ERROR)
+    return keras
+
+
+class LazyKeras:
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_keras(), name)
+
+
+keras = LazyKeras()

@@ -1,0 +1,129 @@
+"""From a Keras model to the runtime's `Network`, and the check that the two agree."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from connectx.errors import ConnectXError
+from connectx.models.backend import Model, keras
+from connectx.models.graph import Graph
+from connectx.runtime.batch import Batch
+from connectx.runtime.board import Shape
+from connectx.runtime.encoding import LAYOUTS
+from connectx.runtime.network import Network
+from connectx.runtime.position import Position
+
+TOLERANCE = 1e-4  # absolute, or relative for outputs above 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a Keras file cannot say about itself."""
+
+    shape: Shape
+    layout: str
+    value_for_first_player: bool = False
+    judges_children: bool = False  # play by the value head, though there is a policy too
+    symmetric: bool = False  # trained on mirror images alike, so their values can be averaged
+
+
+def export(model: Model, reading: Reading) -> Network:
+    graph = Graph(model)
+    shape = reading.shape
+    heads = find_heads(model, graph, reading)
+    by_policy = "policy" in heads and not (reading.judges_children and "value" in heads)
+    plan = {
+        "board": [shape.rows, shape.columns, shape.inarow],
+        "input": plan_input(list(model.inputs[0].shape[1:]), reading),
+        **heads,
+        "plays_by": "policy" if by_policy else "children",
+        "symmetric": reading.symmetric,
+        "outputs": graph.outputs,
+        "steps": graph.steps,
+    }
+    if not all(np.isfinite(array).all() for array in graph.arrays.values()):
+        raise ConnectXError("the model has NaN or infinite weights; its training diverged")
+    return Network(plan, graph.arrays)
+
+
+def plan_input(input_shape: list[int], reading: Reading) -> dict[str, Any]:
+    shape = reading.shape
+    planes, cells = layout_size(shape, reading.layout)
+    boards = [[cells]] + [[shape.rows, shape.columns]] * (cells == shape.cells)
+
+    def fits(*arrangements: list[int]) -> bool:
+        return any(without_ones(input_shape) == without_ones(one) for one in arrangements)
+
+    first = fits([planes * cells], *([planes, *board] for board in boards))
+    last = planes > 1 and fits(*([*board, planes] for board in boards))
+    if first == last:
+        problem = "could have its channels first or last for" if first else "does not fit"
+        raise ConnectXError(
+            f"the model's input {tuple(input_shape)} {problem} the layout {reading.layout!r},"
+            f" which has {planes} plane(s) of {cells} numbers"
+            f" for {shape.rows} rows by {shape.columns} columns"
+        )
+    return {"layout": reading.layout, "input_shape": input_shape, "channels_last": last}
+
+
+def layout_size(shape: Shape, layout: str) -> tuple[int, ...]:
+    """Its planes, and the numbers in each."""
+    return LAYOUTS[layout](Batch.of([Position(shape)])).shape[1:]
+
+
+def without_ones(lengths: list[int]) -> list[int]:
+    return [length for length in lengths if length != 1]
+
+
+def output_sizes(model: Model) -> list[int]:
+    return [math.prod(output.shape[1:]) for output in model.outputs]
+
+
+def find_heads(model: Model, graph: Graph, reading: Reading) -> dict[str, Any]:
+    sizes, columns = output_sizes(model), reading.shape.columns
+    if sorted(sizes) not in ([columns], [1], [1, columns]):
+        raise ConnectXError(
+            f"the model's outputs have sizes {sizes}; they must be {columns} column scores,"
+            " one value, or both"
+        )
+    heads: dict[str, Any] = {}
+    for output, size in enumerate(sizes):
+        operation = graph.last_operation(output)
+        if size == columns and "policy" not in heads:
+            heads["policy"] = {"output": output, "probabilities": operation == "softmax"}
+        else:
+            heads["value"] = {
+                "output": output,
+                "probabilities": operation == "sigmoid",
+                "for_first_player": reading.value_for_first_player,
+            }
+    return heads
+
+
+def check_parity(model: Model, network: Network, positions: Batch) -> float:
+    """The largest difference between Keras's outputs and numpy's. Raises if it is too large."""
+    inputs = network.encode(positions)
+    structured = keras.tree.pack_sequence_as(getattr(model, "input", None), [inputs])
+    expected = map(
+        keras.ops.convert_to_numpy, keras.tree.flatten(model(structured, training=False))
+    )
+    differences = [
+        np.abs(ours - theirs).max() / max(1, np.abs(theirs).max())
+        for ours, theirs in zip(network.forward(inputs), expected, strict=True)
+    ]
+    difference = float(np.max(differences))
+    if not difference <= TOLERANCE:  # NaN fails too
+        raise ConnectXError(f"the numpy network differs from Keras by {difference:.2g}")
+    return difference
+
+
+def halved(network: Network) -> Network:
+    """Its kernels at half precision."""
+    with np.errstate(over="ignore"):  # an overflow fails the parity check that follows
+        arrays = {
+            name: array.astype(np.float16) if name.endswith("kernel") else array
+            for name, array in network.arrays.items()
+        }
+    return Network(network.plan, arrays)

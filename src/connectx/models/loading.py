@@ -1,0 +1,152 @@
+"""Opening a Keras file without running any code from it, and working out how to read it."""
+
+import itertools
+import json
+import math
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from connectx.errors import ConnectXError
+from connectx.files import MEGABYTE
+from connectx.models.backend import Model, keras
+from connectx.models.export import Reading, export, layout_size, output_sizes, without_ones
+from connectx.models.steps import TRANSLATORS, unsupported
+from connectx.models.store import MODEL_FILE, read_network
+from connectx.runtime.board import LADDER, Shape
+from connectx.runtime.encoding import LAYOUTS
+from connectx.runtime.network import Network
+from connectx.settings import MAX_BOARD_SIDE, BoardSettings, Settings, setting
+
+MAX_MODEL_MEGABYTES = 1000
+CONTAINERS = ("Sequential", "Functional", "Model", "InputLayer")
+
+
+@dataclass(frozen=True)
+class ModelHints(Settings):
+    """What the owner of a Keras file knows about it. A run records its own."""
+
+    input: str = setting("", "what a Keras file's input expects", choices=("", *LAYOUTS))
+    value_for: str = setting("mover", "whose chances its value gives", choices=("mover", "first"))
+    rows: int = setting(0, "rows of the board; 0 tells from the model", 0, MAX_BOARD_SIDE)
+    columns: int = setting(0, "columns of the board; 0 tells from the model", 0, MAX_BOARD_SIDE)
+    inarow: int = setting(4, "stones in a line that win", 1, MAX_BOARD_SIDE)
+
+
+def load_network(path: Path, hints: ModelHints) -> Network:
+    """For playing. A run needs no TensorFlow."""
+    return read_network(path) if path.is_dir() else load_and_export(path, hints)[1]
+
+
+def load_and_export(path: Path, hints: ModelHints) -> tuple[Model, Network]:
+    if path.is_dir():
+        reading = recorded_reading(path, hints)
+        model = load_model(path / MODEL_FILE)
+        return model, export(model, reading)
+    model = load_model(path)
+    if not hints.input:
+        raise ConnectXError(
+            f"{path} does not say what its input means; give --input: {', '.join(LAYOUTS)}"
+        )
+    reading = Reading(board_of(model, hints), hints.input, hints.value_for == "first")
+    return model, export(model, reading)
+
+
+def recorded_reading(folder: Path, hints: ModelHints) -> Reading:
+    network = read_network(folder)
+    plan, shape = network.plan, network.shape
+    layout = plan["input"]["layout"]
+    own = ModelHints(layout, "mover", shape.rows, shape.columns, shape.inarow)
+    for name, given in vars(hints).items():
+        if given not in (getattr(ModelHints, name), getattr(own, name)):
+            raise ConnectXError(f"{folder} records its {name} as {getattr(own, name)}, not {given}")
+    return Reading(shape, layout, False, plan["plays_by"] == "children", plan["symmetric"])
+
+
+def load_model(path: Path) -> Model:
+    if path.suffix not in (".keras", ".h5", ".hdf5"):
+        raise ConnectXError(f"{path} is not a .keras or .h5 file")
+    if path.stat().st_size > MAX_MODEL_MEGABYTES * MEGABYTE:
+        raise ConnectXError(f"{path} is over the limit of {MAX_MODEL_MEGABYTES} MB")
+    try:
+        refuse_code(architecture_of(path))
+        model = keras.saving.load_model(path.absolute(), compile=False, safe_mode=True)
+    except ConnectXError:
+        raise
+    except Exception as error:  # the readers raise many kinds, and all mean the same to a user
+        reason = str(error).strip().partition("\n")[0][:200]
+        raise ConnectXError(f"{path} is damaged, cut off or not a Keras model: {reason}") from error
+    if not getattr(model, "inputs", None):
+        raise ConnectXError(f"{path} has no input shape; start the model with keras.Input")
+    return model
+
+
+def architecture_of(path: Path) -> Any:
+    if path.suffix == ".keras":
+        with zipfile.ZipFile(path) as archive:
+            architecture = json.loads(archive.read("config.json"))
+        architecture.pop("compile_config", None)  # never loaded, so a custom loss does no harm
+        return architecture
+    import h5py
+
+    with h5py.File(path) as file:
+        if "model_config" not in file.attrs:
+            raise ConnectXError(f"{path} has only weights; save the whole model with model.save")
+        return json.loads(file.attrs["model_config"])
+
+
+def refuse_code(architecture: Any) -> None:
+    """Vet the description before Keras builds anything, whatever its safe mode covers."""
+    parts = list(objects_in(architecture))
+    for layer in [architecture, *(layer for part in parts for layer in part.get("layers", []))]:
+        kind = layer["class_name"]
+        if kind not in TRANSLATORS and kind not in CONTAINERS:
+            raise unsupported(layer["config"].get("name", kind), f"{kind} layers are")
+    for part in parts:
+        package = (part.get("module") or "keras").partition(".")[0]
+        if part.get("class_name") in ("__lambda__", "function") or package != "keras":
+            name = part.get("registered_name") or part.get("config")
+            raise ConnectXError(f"the model needs code that is not Keras's own: {str(name)[:60]}")
+
+
+def objects_in(content: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(content, dict):
+        yield content
+        content = [value for key, value in content.items() if key != "compile_config"]
+    if isinstance(content, list):
+        for item in content:
+            yield from objects_in(item)
+
+
+def board_of(model: Model, hints: ModelHints) -> Shape:
+    """The board that the flags name, or else the only one that the model's sizes suggest."""
+    size = tuple(model.inputs[0].shape[1:])
+    if None in size:
+        raise ConnectXError(f"the model's input {size} must have a fixed size")
+    if hints.rows and hints.columns:
+        return BoardSettings(hints.rows, hints.columns, hints.inarow).shape
+    grids = likely_grids(size, max(output_sizes(model)), hints.input)
+    grids = {(r, c) for r, c in grids if hints.rows in (0, r) and hints.columns in (0, c)}
+    if len(grids) != 1:
+        raise ConnectXError(
+            f"cannot tell the board from the input {size} as {hints.input!r};"
+            " check --input, or give --rows and --columns"
+        )
+    return BoardSettings(*grids.pop(), hints.inarow).shape
+
+
+def likely_grids(size: tuple[int, ...], widest_output: int, layout: str) -> set[tuple[int, int]]:
+    """Rows and columns, leaving out any that a mistake about the ladder's board would explain."""
+    planes, numbers = layout_size(LADDER, layout)
+    cells = math.prod(size) // planes - (numbers - LADDER.cells)
+    sides = itertools.pairwise(without_ones(list(size)))
+    if grids := {(rows, columns) for rows, columns in sides if rows * columns == cells}:
+        return grids - {(LADDER.columns, LADDER.rows)}  # it may be the ladder's, on its side
+    if cells == LADDER.cells:
+        return {(LADDER.rows, LADDER.columns)}
+    may_be_wrong_layout = widest_output == LADDER.columns
+    if widest_output == 1 or cells % widest_output or may_be_wrong_layout:
+        return set()
+    return {(cells // widest_output, widest_output)}

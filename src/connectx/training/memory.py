@@ -1,0 +1,25 @@
+"""A replay memory of fixed size."""
+
+import numpy as np
+
+
+class Memory:
+    """Keeps the latest `capacity` records."""
+
+    def __init__(self, capacity: int, fields: np.dtype) -> None:
+        self.records = np.empty(capacity, fields)
+        self.records.view(np.uint8).fill(0)  # claim the pages now, so that a long run cannot grow
+        self.added = 0
+
+    def __len__(self) -> int:
+        return min(self.added, len(self.records))
+
+    def add(self, records: np.ndarray) -> None:
+        self.records[(self.added + np.arange(len(records))) % len(self.records)] = records
+        self.added += len(records)
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.records[rng.integers(len(self), size=count)] if len(self) else self.records[:0]
+
+    def oldest_first(self) -> np.ndarray:
+        return np.roll(self.records[: len(self)], -self.added)

@@ -1,0 +1,47 @@
+import numpy as np
+
+from connectx.evaluation.oracle import shared_solver
+from connectx.runtime.batch import Batch
+from connectx.runtime.board import LADDER
+from connectx.runtime.position import Position
+from connectx.training.labels import LABEL_FIELDS, label_games
+from connectx.training.learners.distill import UNKNOWN, training_pairs
+from connectx.training.memory import Memory
+from tests.helpers import after, minimax_scores, sign
+
+
+def test_labels_span_the_game_and_agree_with_minimax(network):
+    labels = label_games(network, 24, [0])
+    plies = Batch(LADDER, labels.played["mine"], labels.played["theirs"]).plies
+    assert plies.min() <= 3
+    assert (plies >= 32).sum() >= 5
+    for mine, theirs, floor, ceiling, good_moves in labels.played[plies >= 32].tolist():
+        values = {m: sign(s) for m, s in minimax_scores(Position(LADDER, mine, theirs)).items()}
+        assert floor == ceiling == max(values.values())
+        assert good_moves == sum(1 << move for move, value in values.items() if value == floor)
+
+
+def test_proof_labels_bound_the_true_value(network):
+    proofs = label_games(network, 4, [1]).proofs[::20]
+    assert len(proofs) > 20
+    for mine, theirs, floor, ceiling, _ in proofs.tolist():
+        assert floor <= shared_solver(LADDER).value(Position(LADDER, mine, theirs)) <= ceiling
+
+
+def test_a_mirrored_position_gets_a_mirrored_policy(network):
+    position = after("1")
+    labels = np.array([(position.mine, position.theirs, 0, 1, 0b11)] * 20, LABEL_FIELDS)
+    inputs, (policy, outcome) = training_pairs(network, labels, np.random.default_rng(0))
+    as_given = (inputs == network.encode(Batch.of([position]))).all(axis=1)
+    assert 0 < as_given.sum() < 20
+    assert (policy[as_given] == [0.5, 0.5, 0, 0, 0, 0, 0]).all()
+    assert (policy[~as_given] == [0, 0, 0, 0, 0, 0.5, 0.5]).all()
+    assert (outcome == [1, UNKNOWN]).all()
+
+
+def test_memory_keeps_only_the_latest():
+    memory = Memory(5, np.dtype(np.int64))
+    memory.add(np.arange(3))
+    assert memory.oldest_first().tolist() == [0, 1, 2]
+    memory.add(np.arange(3, 12))
+    assert memory.oldest_first().tolist() == [7, 8, 9, 10, 11]

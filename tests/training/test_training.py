@@ -1,0 +1,139 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from connectx.errors import ConnectXError
+from connectx.evaluation.exam import built_in_exam
+from connectx.files import read_arrays, sole_use_of
+from connectx.models.store import RUN_VERSION, locate_model, read_network
+from connectx.runtime.batch import Batch
+from connectx.runtime.board import LADDER, canonical_key
+from connectx.training.learners.distill import Distill
+from connectx.training.loop import train_run
+from connectx.training.run import Run
+
+TINY = ("--width", 32, "--games", 6, "--batch-size", 128, "--steps", 40, "--memory", 50_000)
+
+
+def metrics_of(folder):
+    return json.loads((folder / "metrics.json").read_text())["metrics"]
+
+
+def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
+    folder = project / "build/runs/first"
+    assert cli("train", "--run", "first", "--rounds", 2, *TINY)[0] == 0
+    early = metrics_of(folder)
+    assert cli("train", "--run", "first", "--rounds", 6)[0] == 0
+    metrics = metrics_of(folder)
+    assert metrics[:2] == early
+    assert [row["round"] for row in metrics] == list(range(6))
+    assert metrics[-1]["loss"] < 0.8 * metrics[0]["loss"]
+    assert metrics[-1]["good_moves"] > 0.85  # random play makes about 0.7
+    assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert "started with --width 32, not 64" in refusal("train", "--run", "first", "--width", 64)
+
+    packing = json.loads(cli("pack", "--style", "network", "--json")[1])
+    assert packing["model"] == "the run build/runs/first"
+    assert packing["network_good_moves"] == pytest.approx(metrics[-1]["good_moves"], abs=0.005)
+
+    state = read_arrays(folder / "checkpoint.npz", RUN_VERSION)
+    labels = np.concatenate([state[name] for name in ("played", "children", "proofs")])
+    exam = built_in_exam().positions
+    held_out = Batch.joining([exam, exam.mirrored(), exam.children()[exam.legal_moves()]])
+    keys = canonical_key(LADDER, held_out.mine, held_out.theirs)
+    assert not np.isin(canonical_key(LADDER, labels["mine"], labels["theirs"]), keys).any()
+
+    (folder / "model.keras").write_bytes((folder / "model.keras").read_bytes()[:999])
+    assert "cut off" in refusal("pack")
+
+
+def test_a_seed_reproduces_a_convolutional_run_on_another_board(cli, project):
+    flags = (
+        "--architecture",
+        "conv",
+        "--rows",
+        5,
+        "--columns",
+        5,
+        "--rounds",
+        2,
+        *TINY,
+        "--width",
+        4,
+    )
+    for name in "ab":
+        assert cli("train", "--run", name, *flags)[0] == 0
+    one, other = (read_network(project / "build/runs" / name) for name in "ab")
+    assert all(np.array_equal(one.arrays[name], other.arrays[name]) for name in one.arrays)
+    assert locate_model(None).name == "b"
+
+
+def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
+    command = [sys.executable, "-m", "connectx", "train", "--run", "cut", *map(str, TINY)]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as training:
+        lines = [training.stderr.readline(), training.stderr.readline()]
+        time.sleep(0.3)
+        os.killpg(training.pid, signal.SIGINT)  # as a terminal does, to the workers too
+        lines += training.stderr.readlines()
+    assert training.returncode == 130
+    assert "held-out good moves" in lines[1]
+    assert lines[2:] == [
+        "The model is saved. To go on: connectx train --run build/runs/cut\n",
+        "connectx: interrupted\n",
+    ]
+    assert read_network(project / "build/runs/cut").shape == LADDER
+
+
+def test_neither_divergence_nor_a_full_disk_damages_a_run(project, monkeypatch):
+    folder, settings = project / "run", {"width": 8, "games": 2, "steps": 1, "memory": 1000}
+    train_run(Run.plan(folder, None, settings | {"rounds": 1}))
+    model = (folder / "model.keras").read_bytes()
+
+    def disk_full(_):
+        raise OSError(errno.ENOSPC, "")
+
+    for owner, name, fault, cause in [
+        (Distill, "learn", lambda *_: {"loss": float("nan")}, "diverged"),
+        (os, "fsync", disk_full, "No space left on device"),
+    ]:
+        with monkeypatch.context() as patch:
+            patch.setattr(owner, name, fault)
+            with pytest.raises(ConnectXError, match=cause):
+                train_run(Run.plan(folder, None, {"rounds": 2}))
+        assert (folder / "model.keras").read_bytes() == model
+        assert list(folder.glob(".draft*")) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["sarsa"], "unknown learner 'sarsa'"),
+        (["--epochs", 3], "unrecognized arguments: --epochs"),
+        (["--minutes", -1], "--minutes must be a number from"),
+        (["--minutes", "nan"], "--minutes must be a number from"),
+        (["--minutes", "ten"], "invalid float value"),
+        (["--game", "chess"], "--game must be one of connectx"),
+        (["--rows", 12], "at most 63"),
+        (["--run", "notes/file.txt/run"], "Not a directory"),
+        (["--run", "./notes"], "is not a run, and is not empty"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(refusal, project, arguments, cause):
+    (project / "notes").mkdir()
+    (project / "notes/file.txt").touch()
+    assert cause in refusal("train", *arguments)
+    assert sorted(path.name for path in project.rglob("*")) == ["file.txt", "notes"]
+
+
+def test_two_processes_cannot_write_one_run(refusal, project):
+    with sole_use_of(project / "build/runs/busy", "training"):
+        assert "another process is training" in refusal("train", "--run", "busy")
