@@ -1,0 +1,1 @@
+"""Packing, validating and uploading."""

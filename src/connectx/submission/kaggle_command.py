@@ -1,0 +1,134 @@
+"""The `kaggle` command. It finds its own credentials, which this project never touches.
+
+It is run, never imported: importing it can make a network call.
+"""
+
+import contextlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from connectx.errors import ConnectXError
+from connectx.files import write_bytes
+
+COMPETITION = "connectx"
+PAGE_SIZE = 200  # the most that it allows; it never shows the token for the next page
+CALL_SECONDS = 120
+UPLOAD_SECONDS = 1800
+
+# What its output says, what that means, and whether it proves that Kaggle took no entry.
+FAILURES = (
+    (r"Authentication required", "Kaggle has no valid credentials; run `kaggle auth login`", True),
+    (
+        r"\b403\b|accept.*rules",
+        f"Kaggle refused; accept the rules at kaggle.com/competitions/{COMPETITION}/rules",
+        True,
+    ),
+    (r"Could not submit", "the file could not be sent to Kaggle", True),
+    (r"\b4\d\d\b.*Error|Could not find competition", "Kaggle refused the request", True),
+    (r"(Connection|Proxy|SSL|ChunkedEncoding)Error|Timeout", "the network failed", False),
+)
+
+
+class KaggleError(ConnectXError):
+    def __init__(self, message: str, is_refusal: bool = False) -> None:
+        super().__init__(message)
+        self.is_refusal = is_refusal
+
+
+def call(*arguments: object, seconds: float = CALL_SECONDS) -> str:
+    command = [sys.executable, "-P", "-m", "kaggle", "competitions", *map(str, arguments)]
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=seconds,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise KaggleError(f"Kaggle did not answer within {seconds:g} s") from error
+    if done.returncode:
+        raise explain(done.stdout, done.stderr)
+    return done.stdout
+
+
+def explain(stdout: str, stderr: str) -> KaggleError:
+    said = " ".join(stderr.partition("\nIf this is unexpected")[0].split())
+    said = re.sub(r"\?\S+|(?<=//)\S+@", "", said)[:300]  # a URL can hold a signature or password
+    for pattern, meaning, is_refusal in FAILURES:
+        if re.search(pattern, stdout + stderr):
+            return KaggleError(f"{meaning} ({said})" if said else meaning, is_refusal)
+    return KaggleError(f"the kaggle command failed: {said or 'no reason given'}")
+
+
+def json_in(output: str) -> Any:
+    """Its JSON can have plain lines before and after it."""
+    for start in re.finditer(r"^[\[{]", output, re.MULTILINE):
+        with contextlib.suppress(json.JSONDecodeError):
+            return json.JSONDecoder().raw_decode(output, start.start())[0]
+    if re.search(r"^No \w+ found", output, re.MULTILINE):
+        return []
+    raise KaggleError("the kaggle command gave an empty or unreadable reply")
+
+
+def uploads_left_today() -> int:
+    limits = json_in(call("submission-limits", COMPETITION, "--json"))
+    if not limits:  # zeros are left out, but a spent quota has a count for today
+        raise KaggleError("Kaggle gave an empty reply about today's quota")
+    return int(limits.get("numAllowedNow", 0))
+
+
+def upload(file: Path, message: str) -> int:
+    """The new submission's number. Exit status 0 alone proves nothing."""
+    flags = (f"--file={file.absolute()}", f"--message={message}", "--quiet")
+    output = call("submit", COMPETITION, *flags, seconds=UPLOAD_SECONDS)
+    if not (found := re.search(r"^Submission ref: (\d+)$", output, re.MULTILINE)):
+        raise KaggleError("Kaggle gave no submission number")
+    return int(found[1])
+
+
+def submission(ref: int) -> dict[str, Any]:
+    output = call("submission", ref)
+    fields = dict(re.findall(r"^(\w[\w ]*): *(.*)$", output, re.MULTILINE))
+    return {
+        "ref": ref,
+        "date": fields.get("Submission Date", ""),
+        "description": fields.get("Description", ""),
+        "status": fields.get("Status") or "PENDING",
+        "score": fields.get("Public Score", ""),
+        "error": fields.get("Error", ""),
+    }
+
+
+def submissions() -> list[dict[str, Any]]:
+    rows = json_in(call("submissions", COMPETITION, "--format", "json", "--page-size", PAGE_SIZE))
+    return [
+        {
+            "ref": int(row["ref"]),
+            "date": row["date"] or "",
+            "description": row["description"] or "",
+            "status": row["status"].removeprefix("SubmissionStatus."),
+            "score": row["publicScore"] or "",
+        }
+        for row in rows
+    ]
+
+
+def finished_episodes(ref: int) -> list[int]:
+    rows = json_in(call("episodes", ref, "--format", "json"))
+    return [int(row["id"]) for row in rows if row["endTime"] or "COMPLETED" in row["state"]]
+
+
+def download(path: Path, *arguments: object) -> None:
+    """The command writes in place, so it gets a scratch folder and only a whole file is kept."""
+    with tempfile.TemporaryDirectory() as scratch:
+        call(*arguments, "--path", scratch)
+        data = b"".join(file.read_bytes() for file in Path(scratch).glob("*.json"))
+    if not data:
+        raise KaggleError(f"Kaggle sent nothing for {path.name}")
+    write_bytes(path, data)

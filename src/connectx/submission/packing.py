@@ -1,0 +1,83 @@
+"""From a model to the bytes of a submission, checked against Keras on the way."""
+
+import contextlib
+import random
+from pathlib import Path
+
+import numpy as np
+
+from connectx import assets
+from connectx.errors import ConnectXError
+from connectx.evaluation.exam import built_in_exam
+from connectx.evaluation.openings import random_opening
+from connectx.evaluation.sandbox import MAX_UPLOAD_MEGABYTES
+from connectx.files import MEGABYTE
+from connectx.models.backend import Model
+from connectx.models.export import check_parity, halved
+from connectx.models.loading import ModelHints, load_and_export
+from connectx.models.store import describe_model, locate_model
+from connectx.runtime.batch import Batch
+from connectx.runtime.board import LADDER, Shape
+from connectx.runtime.network import Network
+from connectx.runtime.styles import STYLES
+from connectx.submission.bundle import Arrays, bundle
+from connectx.submission.records import Packing, sha256_of
+
+PARITY_POSITIONS = 128
+
+
+def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[bytes, Packing]:
+    if style not in STYLES:
+        raise ConnectXError(f"--style must be one of {', '.join(STYLES)}, not {style!r}")
+    source = locate_model(name)
+    model, network = load_and_export(source, hints)
+    network, difference = smallest_faithful(model, network)
+    data = bundle(style, network.plan, array_groups(style, network)).encode()
+    if len(data) > MAX_UPLOAD_MEGABYTES * MEGABYTE:
+        raise ConnectXError(
+            f"the file would be {len(data) // MEGABYTE} MB; Kaggle takes {MAX_UPLOAD_MEGABYTES}"
+        )
+    shape = network.shape
+    return data, Packing(
+        sha256=sha256_of(data),
+        model=describe_model(source),
+        style=style,
+        board=[shape.rows, shape.columns, shape.inarow],
+        bytes=len(data),
+        keras_difference=difference,
+        network_good_moves=good_moves_alone(network),
+    )
+
+
+def array_groups(style: str, network: Network) -> dict[str, Arrays]:
+    if style != "perfect":
+        return {"network": network.arrays}
+    book, guide = assets.shipped_book().to_arrays(), assets.shipped_guide()
+    return {"network": network.arrays, "book": book, "guide": guide}
+
+
+def smallest_faithful(model: Model, network: Network) -> tuple[Network, float]:
+    """Half precision if it still matches Keras and picks the same moves; else full."""
+    positions = game_positions(network.shape)
+    difference = check_parity(model, network, positions)
+    compact = halved(network)
+    with contextlib.suppress(ConnectXError):
+        compact_difference = check_parity(model, compact, positions)
+        moves = [each.move_scores(positions).argmax(axis=1) for each in (network, compact)]
+        if np.array_equal(*moves):
+            return compact, compact_difference
+    return network, difference
+
+
+def game_positions(shape: Shape) -> Batch:
+    rng = random.Random(0)
+    plies = (rng.randrange(shape.cells) for _ in range(PARITY_POSITIONS))
+    return Batch.of([random_opening(shape, count, rng)[0] for count in plies])
+
+
+def good_moves_alone(network: Network) -> float | None:
+    """So that the solver in a packed file never hides a bad training run."""
+    if network.shape != LADDER:
+        return None
+    exam = built_in_exam()
+    return exam.good_move_rate(network.move_scores(exam.positions).argmax(axis=1))

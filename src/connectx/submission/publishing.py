@@ -1,0 +1,48 @@
+"""Putting a packed file in place, without ever replacing a good one by a bad one."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from connectx.errors import ConnectXError
+from connectx.files import check_writable, write_bytes
+from connectx.submission.records import Packing, read_beside, write_packing
+from connectx.submission.validation import Report, ValidationSettings, save_report, validate_source
+
+
+class Published(NamedTuple):
+    file: Path
+    packing: Packing
+    report: Report | None  # if it was validated
+
+
+def publish(
+    data: bytes, packing: Packing, out: Path, validate: bool | None, settings: ValidationSettings
+) -> Published:
+    """With `validate` unset, validate only if `out` holds another file that has passed.
+
+    A file that fails goes beside `out` as NAME.rejected.py.
+    """
+    if validate is None:
+        validate = holds_other_good_file(out, data)
+    report = validate_source(data, settings) if validate else None
+    if report and not report.passed:
+        out = out.with_suffix(".rejected.py")
+    write_bytes(out, data)
+    write_packing(out, packing)
+    if report:
+        save_report(out, data, report)
+    return Published(out, packing, report)
+
+
+def check_destination(out: Path) -> None:
+    """Fail before the slow work, and keep a slip of the hand from overwriting a model."""
+    if out.suffix != ".py" or out.is_dir():
+        raise ConnectXError(f"--out must name a .py file, not {out}")
+    check_writable(out)
+
+
+def holds_other_good_file(out: Path, data: bytes) -> bool:
+    if not out.exists() or (present := out.read_bytes()) == data:
+        return False
+    report = read_beside(out, "report", present)
+    return bool(report and report["passed"])

@@ -1,0 +1,110 @@
+"""Spending one of the day's uploads: only on validated bytes, and never twice by accident."""
+
+import contextlib
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from connectx.errors import ConnectXError
+from connectx.files import read_record, sole_use_of, write_bytes, write_json
+from connectx.submission import kaggle_command as kaggle
+from connectx.submission.records import RECORD_VERSION, SUBMISSIONS, read_beside, sha256_of
+
+UPLOADS = SUBMISSIONS / "uploads"
+UPLOAD_FILE = "upload.json"
+UNCERTAIN, REFUSED, PENDING, ERROR = "UNCERTAIN", "REFUSED", "PENDING", "ERROR"
+FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 2, 30
+
+
+@dataclass
+class Upload:
+    """Kept in a folder of its own, with a copy of the bytes that were sent."""
+
+    folder: str
+    file: str
+    sha256: str
+    model: str | None
+    message: str
+    status: str = UNCERTAIN  # until Kaggle says otherwise
+    ref: int | None = None
+    score: str = ""
+    error: str = ""
+
+    @property
+    def copy(self) -> Path:
+        return UPLOADS / self.folder / "submission.py"
+
+    def save(self) -> None:
+        write_json(self.copy.with_name(UPLOAD_FILE), {"version": RECORD_VERSION, **asdict(self)})
+
+    def learn_from(self, entry: dict[str, Any]) -> None:
+        self.ref, self.status, self.score = entry["ref"], entry["status"], entry["score"]
+        self.error = entry.get("error", self.error)
+        self.save()
+
+
+def past_uploads() -> list[Upload]:
+    paths = sorted(UPLOADS.glob(f"*/{UPLOAD_FILE}"))
+    records = (read_record(path, RECORD_VERSION) for path in paths)
+    return [Upload(**{k: v for k, v in record.items() if k != "version"}) for record in records]
+
+
+def plan_upload(file: Path, source: bytes, message: str, again: bool) -> Upload:
+    sha256 = sha256_of(source)
+    if not again:
+        refuse_repeat(sha256)
+    packing = read_beside(file, "pack", source)
+    model = packing["model"] if packing else None
+    # The tag lets `status` find the entry even if the reply to the upload is lost.
+    folder = f"{time.strftime('%Y%m%d-%H%M%S')}-{sha256[:8]}"
+    return Upload(folder, str(file), sha256, model, f"{message or file.name} [{folder}]")
+
+
+def refuse_repeat(sha256: str) -> None:
+    for past in reversed(past_uploads()):
+        if past.sha256 == sha256 and past.status != REFUSED:
+            earlier = (
+                f"was uploaded as {past.ref}" if past.ref else "may have been uploaded already"
+            )
+            raise ConnectXError(f"this file {earlier}; see `connectx status`, or give --again")
+
+
+def send(upload: Upload, source: bytes, again: bool) -> None:
+    with sole_use_of(UPLOADS, "uploading from"):
+        if not again:
+            refuse_repeat(upload.sha256)
+        write_bytes(upload.copy, source)
+        upload.save()  # first, so that a crash leaves it on record as uncertain
+        try:
+            upload.ref, upload.status = kaggle.upload(upload.copy, upload.message), PENDING
+        except kaggle.KaggleError as error:
+            if not error.is_refusal:
+                advice = "it may have gone through, so it was not retried; see `connectx status`"
+                raise ConnectXError(f"{error}; {advice}") from error
+            upload.status, upload.error = REFUSED, str(error)
+            raise
+        finally:
+            upload.save()
+
+
+def await_verdict(upload: Upload, seconds: float) -> None:
+    """Wait for Kaggle's own validation game. A failed poll is only a reason to ask again."""
+    assert upload.ref is not None
+    deadline, pause = time.monotonic() + seconds, FIRST_POLL_SECONDS
+    while upload.status == PENDING and (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        pause = min(2 * pause, LONGEST_POLL_SECONDS)
+        with contextlib.suppress(kaggle.KaggleError):
+            upload.learn_from(kaggle.submission(upload.ref))
+
+
+def fetch_logs(upload: Upload) -> list[Path]:
+    """Both seats' logs of the validation game, which the entry played against itself."""
+    assert upload.ref is not None
+    paths = []
+    for episode in kaggle.finished_episodes(upload.ref)[:1]:
+        for seat in (0, 1):
+            paths.append(upload.copy.with_name(f"episode-{episode}-agent-{seat}-logs.json"))
+            kaggle.download(paths[-1], "logs", episode, seat)
+    return paths

@@ -1,0 +1,184 @@
+"""Is a file fit to upload? Play it as Kaggle would, and report."""
+
+import glob
+import itertools
+import statistics
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from connectx.evaluation.forfeits import Forfeit
+from connectx.evaluation.harness import BUILT_IN_AGENTS
+from connectx.evaluation.sandbox import Conditions, check_encoding, read_agent
+from connectx.files import write_json
+from connectx.jobs import Workers
+from connectx.progress import tracked
+from connectx.runtime.board import LADDER
+from connectx.runtime.clock import ACT_TIMEOUT, BANK
+from connectx.settings import BoardSettings, setting
+from connectx.submission.records import beside, read_beside, sha256_of, write_beside
+from connectx.submission.trials import ITSELF, Outcome, Trial, run_trial
+
+SLOWDOWN = 8  # how much slower than a laptop an entrant found Kaggle's CPU
+SEEDS_A_RUN = 100_003
+LOG_LINES = 10
+
+Played = list[tuple[Trial, Outcome]]
+
+
+@dataclass(frozen=True)
+class ValidationSettings(BoardSettings):
+    games: int = setting(10, "games against each of random and negamax", 2, 10_000)
+    min_random: float = setting(0.9, "the score needed against random; a draw is half", 0, 1)
+    min_negamax: float = setting(0.5, "the score needed against negamax", 0, 1)
+    act_timeout: float = setting(ACT_TIMEOUT, "free seconds a move", 0.01, ACT_TIMEOUT)
+    bank: float = setting(BANK, "seconds of overage a game", 0, BANK)
+    seed: int = setting(0, "reproduces the games", 0, 2**32 - 1)
+
+
+@dataclass
+class Report:
+    sha256: str
+    settings: dict[str, Any]
+    passed: bool = False
+    problems: list[str] = field(default_factory=list)
+    forfeit: dict[str, Any] | None = None
+    entry: str = ""  # the callable that Kaggle will call
+    matches: list[dict[str, Any]] = field(default_factory=list)
+    bank_left_when_slow: float | None = None
+    log_lines: list[str] = field(default_factory=list)
+    network_good_moves: float | None = None  # if this project packed the file
+    lost_games: list[Any] = field(default_factory=list)  # replays; once saved, their paths
+
+    def fail_by(self, forfeit: Forfeit) -> None:
+        self.forfeit = forfeit.to_json()
+        self.problems.append(f"forfeit ({forfeit.kind}): {forfeit.cause}")
+
+
+def validate_file(file: Path, settings: ValidationSettings) -> Report:
+    try:
+        source = read_agent(file)
+    except Forfeit as forfeit:
+        report, source = Report("", asdict(settings)), b""
+        report.fail_by(forfeit)
+    else:
+        report = validate_source(source, settings)
+    save_report(file, source, report)
+    return report
+
+
+def validate_source(source: bytes, settings: ValidationSettings) -> Report:
+    report = Report(sha256_of(source), asdict(settings))
+    try:
+        check_encoding(source)
+    except Forfeit as forfeit:
+        report.fail_by(forfeit)
+        return report
+    played = play_until_forfeit(plan_trials(source, settings))
+    summarise(played, report)
+    if forfeit_in_game := played[-1][1].forfeit:
+        report.fail_by(forfeit_in_game)
+    else:
+        report.problems += low_scores(report.matches, settings)
+    report.passed = not report.problems
+    return report
+
+
+def plan_trials(source: bytes, settings: ValidationSettings) -> list[Trial]:
+    usual = Conditions(settings.act_timeout, settings.bank)
+    games = [(ITSELF, 0, usual)]  # as on Kaggle, the first game is against a copy
+    for conditions, count in ((usual, settings.games), (replace(usual, numba=False), 2)):
+        games += [(name, n % 2, conditions) for name in BUILT_IN_AGENTS for n in range(count)]
+    seeds = itertools.count(settings.seed * SEEDS_A_RUN, 2)
+    return [
+        Trial(source, settings.shape, opponent, seat, next(seeds), conditions)
+        for opponent, seat, conditions in games
+    ]
+
+
+def play_until_forfeit(trials: list[Trial]) -> Played:
+    played: Played = []
+    with Workers() as workers:
+        outcomes = tracked(workers.map(run_trial, trials), len(trials), "validating")
+        for trial, outcome in zip(trials, outcomes, strict=True):
+            played.append((trial, outcome))
+            if outcome.forfeit:
+                break
+    return played
+
+
+def summarise(played: Played, report: Report) -> None:
+    groups: dict[tuple[str, bool, int], list[Outcome]] = {}
+    for trial, outcome in played:
+        groups.setdefault((trial.opponent, trial.conditions.numba, trial.seat), []).append(outcome)
+    report.matches = [match_summary(*key, outcomes) for key, outcomes in groups.items()]
+    report.entry = played[0][1].entry
+    report.bank_left_when_slow = min(
+        bank_left_when_slow(seconds, trial.conditions)
+        for trial, outcome in played
+        for seconds in outcome.move_seconds
+        if trial.conditions.numba
+    )
+    lines = (line for trial, o in played if trial.conditions.numba for line in o.log_lines)
+    report.log_lines = list(dict.fromkeys(lines))[:LOG_LINES]
+    report.lost_games = [
+        outcome.replay
+        for trial, outcome in played
+        if outcome.forfeit or (outcome.reward < 0 and trial.opponent != ITSELF)
+    ]
+
+
+def match_summary(opponent: str, numba: bool, seat: int, outcomes: list[Outcome]) -> dict[str, Any]:
+    rewards = [outcome.reward for outcome in outcomes]
+    games = [seconds for outcome in outcomes for seconds in outcome.move_seconds if seconds]
+    later = [seconds for game in games for seconds in game[1:]] or [0.0]
+    return {
+        "opponent": opponent,
+        "numba": numba,
+        "seat": seat + 1,
+        "wins": rewards.count(1),
+        "draws": rewards.count(0),
+        "losses": rewards.count(-1),
+        "first_move_seconds": max((game[0] for game in games), default=0.0),
+        "median_seconds": statistics.median(later),
+        "slowest_seconds": max(later),
+    }
+
+
+def bank_left_when_slow(move_seconds: list[float], conditions: Conditions) -> float:
+    """Had every move taken SLOWDOWN times as long. An agent that watches its clock does better."""
+    overage = (max(SLOWDOWN * seconds - conditions.act_timeout, 0) for seconds in move_seconds)
+    return conditions.bank - sum(overage)
+
+
+def low_scores(matches: list[dict[str, Any]], settings: ValidationSettings) -> list[str]:
+    problems = []
+    for opponent, needed in (("random", settings.min_random), ("negamax", settings.min_negamax)):
+        rows = [row for row in matches if row["opponent"] == opponent and row["numba"]]
+        score = sum(row["wins"] + row["draws"] / 2 for row in rows) / settings.games
+        if score < needed:
+            problems.append(
+                f"it scored {score:.0%} against {opponent}, under the {needed:.0%} needed"
+            )
+    return problems
+
+
+def save_report(file: Path, source: bytes, report: Report) -> None:
+    """Beside the file, with each lost game as a replay."""
+    for stale in file.parent.glob(glob.escape(file.stem) + ".lost-[0-9]*.json"):
+        stale.unlink()
+    replays = {beside(file, f"lost-{n}"): r for n, r in enumerate(report.lost_games, start=1)}
+    for path, replay in replays.items():
+        write_json(path, replay)
+    report.lost_games = [str(path) for path in replays]
+    if packing := read_beside(file, "pack", source):
+        report.network_good_moves = packing["network_good_moves"]
+    write_beside(file, "report", asdict(report))
+
+
+def has_passed(file: Path, source: bytes) -> bool:
+    """Have exactly these bytes passed validation, on the ladder's board?"""
+    report = read_beside(file, "report", source)
+    return bool(
+        report and report["passed"] and ValidationSettings(**report["settings"]).shape == LADDER
+    )

@@ -1,0 +1,146 @@
+"""The real `kaggle` client, against a loopback server."""
+
+import json
+import os
+import threading
+from dataclasses import asdict
+
+import pytest
+
+from connectx.submission import uploading
+from connectx.submission.records import sha256_of, write_beside
+from connectx.submission.validation import ValidationSettings
+from tests.helpers import RANDOM_AGENT, write_agent
+from tests.submission.fake_kaggle import HANG_UP, FakeKaggle
+
+KEY = "made-up-key-0123456789"
+
+
+@pytest.fixture(autouse=True)
+def kaggle(project, tmp_path, monkeypatch):
+    server = FakeKaggle()
+    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    for name in os.environ.keys() - {"PATH"}:
+        monkeypatch.delenv(name)
+    clean = {
+        "HOME": tmp_path,
+        "KAGGLE_CONFIG_DIR": tmp_path,
+        "KAGGLE_USERNAME": "made-up",
+        "KAGGLE_KEY": KEY,
+        "KAGGLE_API_ENVIRONMENT": "LOCALHOST",
+        "http_proxy": server.url,
+        "https_proxy": server.url,
+    }
+    for name, value in clean.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setattr(uploading, "FIRST_POLL_SECONDS", 0.01)
+    yield server
+    server.shutdown()
+    server.server_close()
+    assert "CONNECT" not in server.calls
+    assert not any(KEY.encode() in file.read_bytes() for file in project.rglob("*.*"))
+
+
+@pytest.fixture
+def file(project):
+    """An agent with a record of having passed validation."""
+    path = write_agent(project, RANDOM_AGENT)
+    report = {"sha256": sha256_of(path.read_bytes()), "passed": True}
+    write_beside(path, "report", report | {"settings": asdict(ValidationSettings())})
+    return path
+
+
+def test_an_upload_is_sent_once_recorded_and_listed(cli, refusal, kaggle, file, project):
+    message = "--wait; $(echo) 'quoted'"
+    status, out, _ = cli("submit", file, f"--message={message}")
+    assert status == 0
+    assert "Uploads left today: 2" in out
+    assert "600.0" in out
+    assert kaggle.uploaded == file.read_bytes()
+    assert kaggle.entries[0]["description"].startswith(message)
+    (upload,) = uploading.past_uploads()
+    assert (upload.ref, upload.status, upload.sha256) == (
+        100,
+        "COMPLETE",
+        sha256_of(kaggle.uploaded),
+    )
+
+    assert "was uploaded as 100" in refusal("submit", file)
+    file.write_text("edited since")
+    (entry,) = json.loads(cli("status", "--json")[1])["entries"]
+    assert (entry["ref"], entry["score"]) == (100, "600.0")
+    assert (project / entry["file"]).read_bytes() == kaggle.uploaded
+    assert (
+        project / "submissions/episodes/100/episode-7-replay.json"
+    ).read_text() == '{"steps": []}'
+    assert "Fetched 0 new" in cli("status")[1]
+    assert kaggle.calls.count("CreateSubmission") == 1
+
+
+def test_a_dry_run_only_asks_for_the_quota(cli, kaggle, file):
+    assert cli("submit", file, "--dry-run")[0] == 0
+    assert kaggle.calls == ["GetSubmissionLimits"]
+    assert uploading.past_uploads() == []
+
+
+def test_an_edited_file_is_validated_again_and_not_sent_if_it_fails(refusal, kaggle, file):
+    file.write_text("def agent(observation, configuration): return None")
+    assert "did not pass validation" in refusal("submit", file)
+    assert kaggle.calls == []
+
+
+@pytest.mark.parametrize(
+    ("call", "reply", "cause"),
+    [
+        ("GetSubmissionLimits", {"numToday": 2, "numTotal": 2}, "uploads are spent"),
+        ("GetSubmissionLimits", {}, "empty reply"),
+        ("GetSubmissionLimits", HANG_UP, "network failed"),
+        ("GetSubmissionLimits", 401, "kaggle auth login"),
+        ("StartSubmissionUpload", 403, "accept the rules"),
+        ("Upload", 500, "could not be sent"),
+    ],
+)
+def test_a_sure_failure_is_explained_and_may_be_tried_again(
+    cli, refusal, kaggle, file, call, reply, cause
+):
+    usual, kaggle.replies[call] = kaggle.replies[call], reply
+    assert cause in refusal("submit", file)
+    assert "CreateSubmission" not in kaggle.calls
+    kaggle.replies[call] = usual
+    assert cli("submit", file, "--dry-run")[0] == 0
+
+
+def test_missing_credentials_say_how_to_log_in(refusal, file, monkeypatch):
+    monkeypatch.delenv("KAGGLE_KEY")
+    assert "kaggle auth login" in refusal("submit", file)
+
+
+@pytest.mark.parametrize("reply", [{}, HANG_UP, 500], ids=["empty", "cut off", "server error"])
+def test_an_uncertain_upload_is_not_retried_and_status_finds_it(cli, refusal, kaggle, file, reply):
+    kaggle.replies["CreateSubmission"] = lambda request: kaggle.create(request) and reply
+    assert "may have gone through" in refusal("submit", file)
+    assert "may have been uploaded already" in refusal("submit", file)
+    assert kaggle.calls.count("CreateSubmission") == 1
+    cli("status", "--episodes", 0)
+    assert uploading.past_uploads()[0].ref == 100
+
+
+def test_it_waits_through_a_hiccup_and_fetches_the_log_of_a_failure(cli, kaggle, file, project):
+    failed = {"ref": 100, "status": "ERROR", "errorDescription": "Validation Episode failed."}
+    answers = iter([500, {"ref": 100, "status": "PENDING"}, failed])
+    kaggle.replies["GetSubmission"] = lambda _: next(answers)
+    status, out, _ = cli("submit", file)
+    assert status == 1
+    assert "Validation Episode failed." in out
+    logs = list(project.glob("submissions/uploads/*/episode-7-agent-*-logs.json"))
+    assert ["Traceback" in log.read_text() for log in logs] == [True, True]
+
+
+def test_status_copes_with_empty_and_paged_lists(cli, kaggle, file):
+    assert cli("status")[1] == "No entries yet.\n"
+    cli("submit", file, "--wait", 0)
+    newer = [{"ref": 1000 + number, "status": "COMPLETE"} for number in range(200)]
+    kaggle.replies["ListSubmissions"] = {"submissions": newer, "nextPageToken": "more"}
+    entries = json.loads(cli("status", "--episodes", 0, "--json")[1])["entries"]
+    assert len(entries) == 201
+    assert (entries[-1]["ref"], entries[-1]["score"]) == (100, "600.0")

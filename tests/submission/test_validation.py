@@ -1,0 +1,62 @@
+import hashlib
+import json
+
+from connectx.evaluation.replays import parse_episode
+from connectx.evaluation.sandbox import Conditions
+from connectx.submission.validation import bank_left_when_slow
+from tests.helpers import RANDOM_AGENT, write_agent
+
+SMALL = ("--rows", 4, "--columns", 4, "--inarow", 3, "--games", 4)
+LENIENT = ("--min-random", 0, "--min-negamax", 0)
+
+
+def test_thresholds_decide_and_a_seed_reproduces_the_games(cli, project):
+    file = write_agent(project, RANDOM_AGENT)
+
+    def lost_games(*flags):
+        status, out, _ = cli("validate", file, *SMALL, "--json", *flags)
+        report = json.loads(out)
+        assert report["sha256"] == hashlib.sha256(file.read_bytes()).hexdigest()
+        assert report["passed"] == (status == 0)
+        replays = [json.loads((project / path).read_text()) for path in report["lost_games"]]
+        return status, [parse_episode(replay).moves for replay in replays]
+
+    strict, lenient, other = lost_games(), lost_games(*LENIENT), lost_games(*LENIENT, "--seed", 1)
+    assert (strict[0], lenient[0]) == (1, 0)
+    assert strict[1] == lenient[1] != other[1]
+    matches = json.loads((project / "agent.report.json").read_text())["matches"]
+    assert {(m["opponent"], m["seat"], m["numba"]) for m in matches} == {("itself", 1, True)} | {
+        (name, seat, numba)
+        for name in ("random", "negamax")
+        for seat in (1, 2)
+        for numba in (True, False)
+    }
+
+
+def test_a_forfeit_fails_whatever_the_thresholds_and_is_explained(cli, project):
+    file = write_agent(project, "def agent(observation, configuration): return 0")
+    status, out, _ = cli("validate", file, *LENIENT)
+    assert status == 1
+    for part in ("column 0 (from 0), which is full", "  O . . . . . .", "Fix: Play only", "FAILED"):
+        assert part in out
+    assert "kaggle competitions submit" not in out
+    replay = json.loads((project / "agent.lost-1.json").read_text())
+    assert replay["statuses"] == ["INVALID", "DONE"]
+
+
+def test_a_bom_fails_before_any_game(cli, project):
+    (project / "bom.py").write_text("def agent(o, c): return 0", encoding="utf-8-sig")
+    status, out, _ = cli("validate", "bom.py")
+    assert status == 1
+    assert "without a byte-order mark" in out
+
+
+def test_bad_flags_and_files_get_one_line(refusal):
+    assert "cannot read missing.py" in refusal("validate", "missing.py")
+    assert "--min-random must be a number from 0 to 1" in refusal(
+        "validate", "a.py", "--min-random", 90
+    )
+
+
+def test_the_slow_cpu_estimate_charges_only_time_over_the_limit():
+    assert bank_left_when_slow([4, 0.25, 0.5], Conditions()) == 60 - 30 - 0 - 2
