@@ -1,0 +1,27 @@
+"""The flags of every command that takes an AGENT."""
+
+import argparse
+
+from connectx.cli.flags import Parser, settings_from
+from connectx.evaluation.players import Player, load_player
+from connectx.evaluation.sandbox import Conditions
+from connectx.models.loading import ModelHints
+from connectx.submission.validation import ValidationSettings
+
+CLOCK_FLAGS = ("act_timeout", "bank")
+AGENT_HELP = (
+    "random, negamax, a .py file, a run, a Keras file or `shipped`;"
+    " a model plays alone unless :search or :perfect follows its name"
+)
+
+
+def add_agent_flags(parser: Parser) -> None:
+    parser.add_settings(ModelHints, "input", "value_for")
+    parser.add_settings(ValidationSettings, *CLOCK_FLAGS)
+    parser.add_argument("--no-numba", action="store_true", help="hide numba from agent files")
+
+
+def player_from(name: str, flags: argparse.Namespace) -> Player:
+    clock = settings_from(ValidationSettings, flags, *CLOCK_FLAGS)
+    conditions = Conditions(clock.act_timeout, clock.bank, numba=not flags.no_numba)
+    return load_player(name, settings_from(ModelHints, flags), conditions)

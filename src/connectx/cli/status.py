@@ -1,0 +1,54 @@
+from typing import Any
+
+from connectx.cli.flags import Parser, at_least
+from connectx.cli.printing import print_json, print_table
+from connectx.submission.entries import fetch_episodes, list_entries
+from connectx.submission.kaggle_command import PAGE_SIZE
+
+
+def main(arguments: list[str]) -> None:
+    parser = Parser("status")
+    parser.add_argument(
+        "ref",
+        nargs="?",
+        type=at_least(1),
+        help="whose episodes to fetch (default: the newest entry)",
+    )
+    parser.add_argument(
+        "--episodes",
+        type=at_least(0),
+        default=20,
+        metavar="N",
+        help="new replays to fetch (default 20)",
+    )
+    flags = parser.parse_args(arguments)
+
+    entries = list_entries()
+    if not flags.json:
+        print_entries(entries)
+    ref = flags.ref or next((entry["ref"] for entry in entries if entry["ref"]), None)
+    folder, fetched = fetch_episodes(ref, flags.episodes) if ref and flags.episodes else (None, 0)
+    if flags.json:
+        print_json({"entries": entries, "episodes": folder and str(folder), "fetched": fetched})
+    elif folder and folder.exists():
+        print(f"\nFetched {fetched} new episode(s) of {ref}. Next: connectx review {folder}")
+
+
+def print_entries(entries: list[dict[str, Any]]) -> None:
+    if not entries:
+        print("No entries yet.")
+        return
+    rows = (
+        [
+            e["ref"] or "-",
+            e["date"][:16],
+            e["status"],
+            e["score"] or "-",
+            e["description"][:50],
+            e["file"] or "-",
+        ]
+        for e in entries
+    )
+    print_table(["Ref", "Date", "Status", "Score", "Description", "Local file"], rows, labels=6)
+    if len(entries) >= PAGE_SIZE:
+        print(f"Beyond the newest {PAGE_SIZE}, only entries sent from here can be listed.")

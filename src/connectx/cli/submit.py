@@ -1,0 +1,83 @@
+import contextlib
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from connectx.cli.flags import Parser, at_least
+from connectx.cli.printing import plain, print_json
+from connectx.cli.validate import print_report
+from connectx.errors import ConnectXError
+from connectx.evaluation.sandbox import read_agent
+from connectx.submission import kaggle_command as kaggle
+from connectx.submission.records import DEFAULT_FILE
+from connectx.submission.uploading import (
+    ERROR,
+    PENDING,
+    Upload,
+    await_verdict,
+    fetch_logs,
+    plan_upload,
+    send,
+)
+from connectx.submission.validation import ValidationSettings, has_passed, validate_file
+
+
+def main(arguments: list[str]) -> bool:
+    parser = Parser("submit")
+    parser.add_argument(
+        "file", type=Path, nargs="?", default=DEFAULT_FILE, help=f"default {DEFAULT_FILE}"
+    )
+    parser.add_argument("-m", "--message", default="", help="its description on Kaggle")
+    parser.add_argument("--dry-run", action="store_true", help="do everything but upload")
+    parser.add_argument("--again", action="store_true", help="upload bytes that were sent before")
+    parser.add_argument(
+        "--wait",
+        type=at_least(0, float),
+        default=900,
+        metavar="SECONDS",
+        help="for Kaggle's own validation (default 900)",
+    )
+    flags = parser.parse_args(arguments)
+
+    with contextlib.redirect_stdout(sys.stderr if flags.json else sys.stdout):
+        source = validated_source(flags.file)
+        upload = plan_upload(flags.file, source, flags.message, flags.again)
+        left = kaggle.uploads_left_today()
+        if not left:
+            raise ConnectXError("today's uploads are spent; nothing was sent")
+        print(f"Uploads left today: {left}.", flush=True)
+        if flags.dry_run:
+            print(f"Dry run: {flags.file} ({upload.sha256[:8]}) would be uploaded now.")
+        else:
+            send(upload, source, flags.again)
+            left -= 1
+            print(
+                f"Uploaded as submission {upload.ref}. Waiting for Kaggle's validation.", flush=True
+            )
+            await_verdict(upload, flags.wait)
+            print_verdict(upload)
+    if flags.json:
+        outcome = {"status": "DRY RUN"} if flags.dry_run else {}
+        print_json(asdict(upload) | outcome | {"uploads_left_today": left})
+    return upload.status != ERROR
+
+
+def validated_source(file: Path) -> bytes:
+    source = read_agent(file)
+    if not has_passed(file, source):
+        print(f"{file} has not passed validation as it is now, so that comes first.", flush=True)
+        print_report(file, validate_file(file, ValidationSettings()))
+        if not has_passed(file, source):
+            raise ConnectXError(f"{file} did not pass validation, so it was not uploaded")
+    return source
+
+
+def print_verdict(upload: Upload) -> None:
+    if upload.status == PENDING:
+        print("Kaggle has not finished yet. `connectx status` will show its verdict.")
+    elif upload.status != ERROR:
+        print(plain(f"Kaggle accepted it, with a score of {upload.score or 'none yet'}."))
+    else:
+        print(plain(f"Kaggle's validation failed: {upload.error or 'no reason given'}"))
+        for log in fetch_logs(upload):
+            print(f"The agent's log: {log}")

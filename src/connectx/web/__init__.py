@@ -1,0 +1,1 @@
+"""The page for playing and reviewing games."""

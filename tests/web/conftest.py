@@ -1,0 +1,14 @@
+import contextlib
+
+import pytest
+
+from connectx.evaluation.players import load_player
+from connectx.runtime.board import LADDER
+from connectx.web.opponent import Opponent
+from connectx.web.server import create_app
+
+
+@pytest.fixture(scope="module")
+def app(network):
+    with contextlib.closing(Opponent(load_player("shipped"))) as opponent:
+        yield create_app(opponent, network, LADDER)
