@@ -35,7 +35,8 @@ def alpha_beta(mine, theirs, depth, alpha, beta):
         my_rows = LADDER.top_rows if count_bits(stones) % 2 else ~LADDER.top_rows
         return promise(mine, stones, my_rows) - promise(theirs, stones, ~my_rows)
     for column in CENTRE_FIRST:
-        if move := moves & column_cells(LADDER, column):
+        move = moves & column_cells(LADDER, column)
+        if move:
             alpha = max(alpha, -alpha_beta(theirs, mine | move, depth - 1, -beta, -alpha))
             if alpha >= beta:
                 break
@@ -52,9 +53,10 @@ def random_cell(cells):
 @numba.njit
 def playout(mine, theirs):
     """Random safe moves to the end. The result is for the mover."""
-    sign = 1
-    while moves := safe(mine, theirs):
+    sign, moves = 1, safe(mine, theirs)
+    while moves:
         mine, theirs, sign = theirs, mine | random_cell(moves), -sign
+        moves = safe(mine, theirs)
     return 0 if mine | theirs == LADDER.everywhere else -sign
 
 
@@ -66,11 +68,13 @@ def monte_carlo(mine, theirs, simulations, seed):
     visits, totals = np.zeros(simulations + 1), np.zeros(simulations + 1)
     for fresh in range(1, simulations + 1):
         path, own, other = [0], mine, theirs
-        while (moves := safe(own, other)) and path[-1] != fresh:
+        while path[-1] != fresh and safe(own, other):
+            moves = safe(own, other)
             column = uct_column(moves, children[path[-1]], visits, totals, visits[path[-1]])
             children[path[-1], column] = children[path[-1], column] or fresh
             path.append(children[path[-1], column])
-            own, other = other, own | moves & column_cells(LADDER, column)
+            move = moves & column_cells(LADDER, column)
+            own, other = other, own | move
         result = playout(own, other)
         for node in path[::-1]:
             result = -result
@@ -83,10 +87,12 @@ def monte_carlo(mine, theirs, simulations, seed):
 def uct_column(moves, children, visits, totals, parent_visits):
     best, best_bound = 0, -np.inf
     for column in CENTRE_FIRST:
+        child = children[column]
         if moves & column_cells(LADDER, column):
-            if not (child := children[column]):
+            if not child:
                 return column
             doubt = np.sqrt(np.log(parent_visits) / visits[child])
-            if (bound := totals[child] / visits[child] + UCT_EXPLORATION * doubt) > best_bound:
+            bound = totals[child] / visits[child] + UCT_EXPLORATION * doubt
+            if bound > best_bound:
                 best, best_bound = column, bound
     return best

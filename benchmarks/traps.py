@@ -129,9 +129,8 @@ def main() -> None:
                 dropped[index] += (1 - points).sum()
             rows.append(row)
     print_table(["First player", "connectx", "BitBully's longest defence"], rows)
-    print(
-        f"Points dropped: {dropped[0]:g} against {dropped[1]:g}, a ratio of {dropped[0] / dropped[1]:.2f}"
-    )
+    ours, theirs = dropped
+    print(f"Points dropped: {ours:g} against {theirs:g}, a ratio of {ours / theirs:.2f}")
 
 
 if __name__ == "__main__":

@@ -32,6 +32,13 @@ def test_values_and_mistakes_agree_with_bitbully():
     assert [(m["move"], m["right_columns"]) for m in review["mistakes"]] == expected
 
 
+def test_an_arenas_random_opening_is_nobodys_mistake():
+    game = replay([0, 0, 0])
+    assert review_episode(parse_episode(game))["mistakes"][0]["move"] == 1
+    game["info"]["OpeningPlies"] = 3
+    assert review_episode(parse_episode(game))["mistakes"] == []
+
+
 def test_an_episode_from_before_march_2020_reads_the_same():
     old = replay([0, 1, 0, 1, 0, 1, 0])
     old["specification"]["reward"]["enum"] = [0, 0.5, 1]

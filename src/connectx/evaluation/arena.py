@@ -15,6 +15,7 @@ from connectx.evaluation.openings import random_opening
 from connectx.evaluation.players import Player
 from connectx.evaluation.ratings import elo_ratings, score_interval
 from connectx.evaluation.referee import Game, Opening, play_games
+from connectx.evaluation.replays import GIVEN_PLIES_KEY
 from connectx.files import write_json
 from connectx.jobs import Workers
 from connectx.progress import tracked
@@ -137,4 +138,6 @@ def save_replays(names: list[str], results: Results, shape: Shape, folder: Path)
     paths = (folder / f"game-{number:05}.json" for number in itertools.count(1))
     unused = (path for path in paths if not path.exists())
     for teams, game in tracked(games, len(games), "saving replays"):
-        write_json(next(unused), replay_of(shape, teams, game.moves, game.forfeit))
+        replay = replay_of(shape, teams, game.moves, game.forfeit)
+        replay["info"][GIVEN_PLIES_KEY] = game.opening_plies
+        write_json(next(unused), replay)

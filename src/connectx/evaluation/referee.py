@@ -20,6 +20,7 @@ class Opening(NamedTuple):
 class Game:
     position: Position
     moves: list[int]
+    opening_plies: int
     seconds: tuple[list[float], list[float]] = field(default_factory=lambda: ([], []))  # by seat
     forfeit: Forfeit | None = None  # by the side to move
 
@@ -31,7 +32,7 @@ class Game:
 
 def play_games(players: tuple[Player, Player], openings: list[Opening], seed: int) -> list[Game]:
     """`players` are by seat. Give a player that can forfeit one opening at a time."""
-    games = [Game(position, list(moves)) for position, moves in openings]
+    games = [Game(position, list(moves), len(moves)) for position, moves in openings]
     with contextlib.ExitStack() as stack:
         choosers = [stack.enter_context(p.seated(seed + s)) for s, p in enumerate(players)]
         going, seat = games, 0

@@ -11,6 +11,7 @@ from connectx.runtime.position import Position
 from connectx.settings import BoardSettings
 
 MAX_REPLAY_MEGABYTES = 50
+GIVEN_PLIES_KEY = "OpeningPlies"  # in the `info` of a game that the arena saved
 FAILURES = {
     "TIMEOUT": "it ran out of time",
     "ERROR": "it raised an error",
@@ -25,6 +26,7 @@ class Episode:
     moves: list[int]
     positions: list[Position]  # the empty board, then after each move
     forfeits: dict[int, str]  # the cause, by seat from 0
+    given_plies: int  # the first moves, which no player chose
 
     @property
     def points(self) -> list[float] | None:
@@ -45,13 +47,14 @@ def parse_episode(replay: Any) -> Episode:
     try:
         shape = board_of(replay.get("configuration", {}))
         moves, forfeits = read_steps(replay["steps"], shape)
-        names = (replay.get("info") or {}).get("TeamNames") or []
+        info = replay.get("info") or {}
+        names, given_plies = info.get("TeamNames") or [], max(int(info.get(GIVEN_PLIES_KEY, 0)), 0)
         teams = [str(names[s]) if s < len(names) else f"player {s + 1}" for s in (0, 1)]
         positions = positions_along(moves, shape)
         check_boards(replay["steps"], positions)
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise ConnectXError(f"damaged replay: {type(error).__name__}: {error}") from error
-    return Episode(shape, teams, moves, positions, forfeits)
+    return Episode(shape, teams, moves, positions, forfeits, given_plies)
 
 
 def board_of(configuration: dict[str, Any]) -> Shape:

@@ -29,7 +29,7 @@ def review_episode(episode: Episode) -> Review:
         values[position.ply] = -value if position.ply % 2 else value
     changes = [
         ply
-        for ply in range(len(episode.moves))
+        for ply in range(episode.given_plies, len(episode.moves))
         if values[ply] is not None and values[ply] != values[ply + 1]
     ]
     return {

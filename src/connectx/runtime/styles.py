@@ -1,9 +1,6 @@
 """The three ways that a packed file can play."""
 
-import random
 from collections.abc import Callable
-
-import numpy as np
 
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER
@@ -16,7 +13,7 @@ from connectx.runtime.position import Position
 from connectx.runtime.search import search_move
 from connectx.runtime.solver import DRAW, LOSS, WIN, CompiledSolver, Limit, Solver
 from connectx.runtime.supply import SolverSupply, report_fallback
-from connectx.runtime.traps import trap_chances
+from connectx.runtime.traps import Trapper
 
 # Work is budgeted in simulations and nodes, so that a seed reproduces a game on any machine fast
 # enough to finish it. The clock only caps it.
@@ -25,7 +22,7 @@ INTERPRETED_NODES = 8_000
 OPTIONAL_NODES_IN_BOOK = 150_000  # to choose among moves of equal value
 OPTIONAL_NODES = 2_000_000
 INTERPRETED_CELLS = 30  # with more empty cells than this, only the book can answer without numba
-STUBBORN_TURNS = 7  # a loss sooner than this is within any opponent's search
+STUBBORN_TURNS = 12  # the further off a loss is, the fewer opponents can see it
 
 
 class NetworkStyle:
@@ -103,12 +100,10 @@ class PerfectStyle(SearchStyle):
             moves = moves[:1] + moves_reaching(solver, position, moves[1:], DRAW, limit)
         else:
             moves = stubborn_moves(solver, position, moves, STUBBORN_TURNS, limit)
-        if len(moves) == 1 or position.shape != self.network.shape:
+        if len(moves) == 1:
             return moves[0]
-        # Seeded from `random`, like Kaggle's own agents, so that `random.seed` reproduces a game.
-        rng = np.random.default_rng(random.getrandbits(64))
-        chances = trap_chances(self.network, position, moves, value, rng, clock.deadline())
-        return moves[chances.argmax()]
+        trapper = Trapper(self.judge, solver, value, optional_limit(solver, position, clock))
+        return trapper.choose(position, moves)
 
 
 def essential_limit(solver: Solver, position: Position, clock: Clock) -> Limit:

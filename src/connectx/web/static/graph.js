@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 
-const [LEFT, RIGHT, MIDDLE, RISE] = [46, 290, 55, 38]; // in the units of the viewBox
+const [LEFT, RIGHT, MIDDLE, RISE] = [56, 290, 55, 38]; // in the units of the viewBox
 const LEVELS = { "1st wins": 1, draw: 0, "2nd wins": -1 };
 const graph = byId("graph");
 

@@ -26,5 +26,6 @@ byId("hints").onchange = board.analyse;
 document.onkeydown = (event) => {
   const isForField = event.target.type === "number" || (event.target.type === "radio" && event.key.startsWith("Arrow"));
   if (isForField || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) event.preventDefault();
   current.onKey(event.key.length === 1 ? event.key.toLowerCase() : event.key);
 };
