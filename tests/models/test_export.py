@@ -106,6 +106,14 @@ def test_nested_and_shared_models_match_keras():
     assert_matches_keras(keras.Model(inputs, layers.Dense(7)(gated)), "raw")
 
 
+def test_a_duelling_head_matches_keras():
+    layers, inputs = keras.layers, keras.Input((6, 7, 2))
+    x = layers.Flatten()(layers.GlobalMaxPooling2D(keepdims=True)(layers.Conv2D(9, 3)(inputs)))
+    value, advantages = layers.Dense(1)(x), layers.Dense(7)(x)
+    scores = value + advantages - keras.ops.mean(advantages, axis=1, keepdims=True)
+    assert_matches_keras(keras.Model(inputs, scores))
+
+
 @pytest.mark.parametrize("arithmetic", [lambda x: x + 1, lambda x: 2 - x, lambda x: x * x.shape[1]])
 def test_arithmetic_with_a_constant_is_refused(arithmetic):
     inputs = keras.Input((42,))

@@ -1,6 +1,7 @@
 import ast
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -8,10 +9,14 @@ import zipfile
 import numpy as np
 import pytest
 
+from connectx import assets
 from connectx.evaluation.harness import configuration_of, observation_of
 from connectx.models.backend import keras
+from connectx.models.export import check_parity
+from connectx.models.loading import ModelHints, load_and_export
 from connectx.runtime.board import LADDER, board_shape
 from connectx.submission.bundle import modules_in_order
+from connectx.submission.packing import game_positions
 from tests.helpers import load_agent, random_position
 
 QUICK = ("--style", "network", "--games", 2)
@@ -146,6 +151,23 @@ def test_another_boards_model_packs_in_each_style_and_plays_anywhere(
     for position, move in zip(positions, moves_of(project / "m.py", positions), strict=True):
         assert move in position.legal_moves()
     assert "first open column" not in capsys.readouterr().err
+
+
+def test_a_copy_of_a_runs_model_packs_like_the_run(cli, refusal, project, packed):
+    shutil.copy(assets.WEIGHTS / "model.keras", "copy.keras")
+    cli("pack", "copy.keras", "--style", "network", "--out", "copy.py")
+    assert (project / "copy.py").read_text() == packed["network"]
+    assert "records its input as tactical-lines" in refusal("pack", "copy.keras", "--input", "raw")
+
+
+@pytest.mark.parametrize("name", ["m.keras", "m.h5"])
+def test_tensorflows_own_activations_load(name, project):
+    import tensorflow as tf
+
+    functions = (tf.nn.relu, tf.nn.leaky_relu, tf.nn.tanh, tf.nn.softmax)
+    model = save_model(name, middle=[keras.layers.Dense(9, function) for function in functions])
+    _, network = load_and_export(project / name, ModelHints("raw"))
+    assert check_parity(model, network, game_positions(LADDER)) < 1e-5
 
 
 def test_weights_are_halved_only_when_nothing_changes(cli, project, packed):

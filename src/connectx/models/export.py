@@ -1,7 +1,8 @@
 """From a Keras model to the runtime's `Network`, and the check that the two agree."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -14,19 +15,38 @@ from connectx.runtime.board import Shape
 from connectx.runtime.encoding import LAYOUTS
 from connectx.runtime.network import Network
 from connectx.runtime.position import Position
+from connectx.settings import BoardSettings
 
 TOLERANCE = 1e-4  # absolute, or relative for outputs above 1
+NAME_PREFIX = "connectx"
+MODEL_NAME = re.compile(
+    rf"{NAME_PREFIX}\.(?P<layout>{'|'.join(LAYOUTS)})"
+    r"\.(?P<rows>\d+)\.(?P<columns>\d+)\.(?P<inarow>\d+)(?P<flags>(\.\w+)*)"
+)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a Keras file cannot say about itself."""
+    """What a model's input and outputs mean."""
 
     shape: Shape
     layout: str
     value_for_first_player: bool = False
     judges_children: bool = False  # play by the value head, though there is a policy too
     symmetric: bool = False  # trained on mirror images alike, so their values can be averaged
+
+    def to_model_name(self) -> str:
+        """A run's model carries its reading as its name, so a copy of the file packs alike."""
+        flags = [name for name, value in vars(self).items() if value is True]
+        return ".".join([NAME_PREFIX, self.layout, *map(str, self.shape[:3]), *flags])
+
+    @classmethod
+    def from_model_name(cls, name: str) -> "Reading | None":
+        if not (match := MODEL_NAME.fullmatch(name)):
+            return None
+        shape = BoardSettings(*map(int, match.group("rows", "columns", "inarow"))).shape
+        flags = {field.name: True for field in fields(cls)[2:] if field.name in match["flags"]}
+        return cls(shape, match["layout"], **flags)
 
 
 def export(model: Model, reading: Reading) -> Network:

@@ -35,11 +35,7 @@ class Graph:
         steps = translate(layer, tuple(call.input_tensors[0].shape[1:]))
         if arguments.kwargs.get("training"):
             raise unsupported(layer.name, "calling with training=True is")
-        if (
-            not isinstance(layer, keras.layers.Layer)
-            and len(sources) == 1
-            and len(arguments.args) > 1
-        ):
+        if not isinstance(layer, keras.layers.Layer) and len(arguments.args) > len(sources):
             raise unsupported(layer.name, "arithmetic with a constant is")
         for step in steps:
             sources = [self.add_step(step, sources)]

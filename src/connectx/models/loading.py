@@ -17,10 +17,13 @@ from connectx.models.steps import TRANSLATORS, unsupported
 from connectx.models.store import MODEL_FILE, read_network
 from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.encoding import LAYOUTS
+from connectx.runtime.layers import ACTIVATIONS
 from connectx.runtime.network import Network
 from connectx.settings import MAX_BOARD_SIDE, BoardSettings, Settings, setting
 
 MAX_MODEL_MEGABYTES = 1000
+# Keras saves activations such as tf.nn.relu, but loads them only if told which of its own they are.
+TENSORFLOW_ACTIVATIONS = {name: name for name in ACTIVATIONS} | {"softmax_v2": "softmax"}
 CONTAINERS = ("Sequential", "Functional", "Model", "InputLayer")
 
 
@@ -41,28 +44,22 @@ def load_network(path: Path, hints: ModelHints) -> Network:
 
 
 def load_and_export(path: Path, hints: ModelHints) -> tuple[Model, Network]:
-    if path.is_dir():
-        reading = recorded_reading(path, hints)
-        model = load_model(path / MODEL_FILE)
-        return model, export(model, reading)
-    model = load_model(path)
-    if not hints.input:
-        raise ConnectXError(
-            f"{path} does not say what its input means; give --input: {', '.join(LAYOUTS)}"
-        )
-    reading = Reading(board_of(model, hints), hints.input, hints.value_for == "first")
+    model = load_model(path / MODEL_FILE if path.is_dir() else path)
+    if reading := Reading.from_model_name(model.name):
+        refuse_contradictions(path, reading, hints)
+    elif hints.input:
+        reading = Reading(board_of(model, hints), hints.input, hints.value_for == "first")
+    else:
+        layouts = ", ".join(LAYOUTS)
+        raise ConnectXError(f"{path} does not say what its input means; give --input: {layouts}")
     return model, export(model, reading)
 
 
-def recorded_reading(folder: Path, hints: ModelHints) -> Reading:
-    network = read_network(folder)
-    plan, shape = network.plan, network.shape
-    layout = plan["input"]["layout"]
-    own = ModelHints(layout, "mover", shape.rows, shape.columns, shape.inarow)
+def refuse_contradictions(path: Path, reading: Reading, hints: ModelHints) -> None:
+    own = ModelHints(reading.layout, "mover", *reading.shape[:3])
     for name, given in vars(hints).items():
         if given not in (getattr(ModelHints, name), getattr(own, name)):
-            raise ConnectXError(f"{folder} records its {name} as {getattr(own, name)}, not {given}")
-    return Reading(shape, layout, False, plan["plays_by"] == "children", plan["symmetric"])
+            raise ConnectXError(f"{path} records its {name} as {getattr(own, name)}, not {given}")
 
 
 def load_model(path: Path) -> Model:
@@ -72,7 +69,8 @@ def load_model(path: Path) -> Model:
         raise ConnectXError(f"{path} is over the limit of {MAX_MODEL_MEGABYTES} MB")
     try:
         refuse_code(architecture_of(path))
-        model = keras.saving.load_model(path.absolute(), compile=False, safe_mode=True)
+        twins = {name: keras.activations.get(twin) for name, twin in TENSORFLOW_ACTIVATIONS.items()}
+        model = keras.saving.load_model(path.absolute(), twins, compile=False, safe_mode=True)
     except ConnectXError:
         raise
     except Exception as error:  # the readers raise many kinds, and all mean the same to a user
@@ -104,11 +102,16 @@ def refuse_code(architecture: Any) -> None:
         kind = layer["class_name"]
         if kind not in TRANSLATORS and kind not in CONTAINERS:
             raise unsupported(layer["config"].get("name", kind), f"{kind} layers are")
-    for part in parts:
-        package = (part.get("module") or "keras").partition(".")[0]
-        if part.get("class_name") in ("__lambda__", "function") or package != "keras":
-            name = part.get("registered_name") or part.get("config")
-            raise ConnectXError(f"the model needs code that is not Keras's own: {str(name)[:60]}")
+    for part in filter(is_foreign, parts):
+        name = part.get("registered_name") or part.get("config")
+        raise ConnectXError(f"the model needs code that is not Keras's own: {str(name)[:60]}")
+
+
+def is_foreign(part: dict[str, Any]) -> bool:
+    package = (part.get("module") or "keras").partition(".")[0]
+    if part.get("class_name") == "function":
+        return package != "tensorflow" or part["config"] not in TENSORFLOW_ACTIVATIONS
+    return package != "keras" or part.get("class_name") == "__lambda__"
 
 
 def objects_in(content: Any) -> Iterator[dict[str, Any]]:

@@ -116,9 +116,21 @@ def average_pooling(layer: Any, size: Size) -> list[Step]:
 
 def global_pooling(layer: Any, size: Size) -> list[Step]:
     axes = [1, 2] if layer.data_format == "channels_last" else [2, 3]
-    average = [("sum_over", {"axes": axes}), affine(1 / (size[axes[0] - 1] * size[axes[1] - 1]))]
-    steps = [("max_over", {"axes": axes})] if "Max" in type(layer).__name__ else average
-    return [*steps, reshaped(*layer.compute_output_shape((1, *size))[1:])]
+    return reduction(
+        "max_over" if "Max" in type(layer).__name__ else "mean_over", axes, layer, size
+    )
+
+
+def mean(layer: Any, size: Size) -> list[Step]:
+    """`keras.ops.mean`, as duelling networks use it."""
+    if layer.axis is None or 0 in own_axes(layer, size):
+        raise unsupported(layer.name, "a mean over the batch is")
+    return reduction("mean_over", own_axes(layer, size), layer, size)
+
+
+def reduction(operation: str, axes: list[int], layer: Any, size: Size) -> list[Step]:
+    kept = [1 if axis in axes else length for axis, length in enumerate(size, start=1)]
+    return [(operation, {"axes": axes}), *([reshaped(*kept)] if layer.keepdims else [])]
 
 
 def zero_padding(layer: Any, size: Size) -> list[Step]:
@@ -208,6 +220,7 @@ TRANSLATORS: dict[str, Translator] = {
     "Maximum": merging("maximum"),
     "Minimum": merging("minimum"),
     "Average": merging("average"),
+    "Mean": mean,
     "Concatenate": lambda layer, _: [("concatenate", {"axis": layer.axis})],
     "Activation": activation,
     "ReLU": relu,

@@ -28,8 +28,7 @@ def locate_model(name: str | Path | None) -> Path:
         return assets.WEIGHTS
     path = Path(name).expanduser()
     if path.is_file():
-        is_in_run = path.name == MODEL_FILE and (path.parent / NETWORK_FILE).exists()
-        return path.parent if is_in_run else path
+        return path
     folder = run_folder(name)
     if not folder.is_dir():
         raise ConnectXError(f"there is no run or model file {name}")

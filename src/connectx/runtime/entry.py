@@ -2,8 +2,8 @@
 
 import base64
 import functools
-import gc
 import sys
+import threading
 import types
 import zlib
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from connectx.runtime.board import LADDER, board_shape
 from connectx.runtime.book import Book
 from connectx.runtime.clock import ACT_TIMEOUT, BANK, RUN_TIMEOUT, Clock
 from connectx.runtime.network import Network
+from connectx.runtime.pauses import no_garbage_collection, one_blas_thread
 from connectx.runtime.position import Position
 from connectx.runtime.styles import NetworkStyle, make_style
 from connectx.runtime.supply import SolverSupply, report_fallback
@@ -39,10 +40,11 @@ def load_supply() -> SolverSupply:
 
 @functools.cache
 def load_style() -> NetworkStyle:
-    """One player a process. Kaggle's harness runs this file again for every game, and numba never
+    """One player a thread. Kaggle's harness runs this file again for every game, and numba never
     frees what it has compiled, so a long local match would otherwise compile and grow each time.
     """
-    home: Any = sys.modules.setdefault(f"_connectx_{BUILD_ID}", types.ModuleType("_connectx"))
+    name = f"_connectx_{BUILD_ID}_{threading.get_ident()}"
+    home: Any = sys.modules.setdefault(name, types.ModuleType(name))
     if not hasattr(home, "style"):
         network = Network(NETWORK_PLAN, unpack_arrays("network"))
         home.style = make_style(STYLE, network, load_supply)
@@ -71,13 +73,9 @@ def choose_column(observation: Any, configuration: Any) -> int:
 
 def agent(observation: Any, configuration: Any) -> int:
     """Kaggle calls the last callable in the file, so nothing may follow this."""
-    collecting = gc.isenabled()
-    gc.disable()  # a full collection can take longer than the clock has left
     try:
-        return int(choose_column(observation, configuration))
+        with no_garbage_collection(), one_blas_thread():
+            return int(choose_column(observation, configuration))
     except Exception as error:
         report_fallback(f"{error!r}; playing the first open column")
         return list(read_field(observation, "board")).index(0)
-    finally:
-        if collecting:
-            gc.enable()

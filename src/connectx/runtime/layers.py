@@ -113,6 +113,7 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = ACTIVATIONS | {
     "normalise": normalise,
     "affine": lambda x, scale, shift: x * scale + shift,
     "max_over": lambda x, axes: x.max(tuple(axes)),
+    "mean_over": lambda x, axes: x.mean(tuple(axes)),
     "sum_over": lambda x, axes: x.sum(tuple(axes)),
     "reshape": lambda x, shape: x.reshape(len(x), *shape),
     "transpose": lambda x, axes: x.transpose(axes),

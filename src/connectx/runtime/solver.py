@@ -90,7 +90,7 @@ class Solver:
         if my_threats & playable_cells(self.shape, position.stones):
             return target <= best_score(position)
         known = self.book.value(position) if self.book else None
-        if known == DRAW or known == WIN >= target or known == LOSS < target:
+        if known == DRAW or (known == WIN and target <= WIN) or (known == LOSS and target > LOSS):
             return known >= target
 
         _, mine, theirs = position

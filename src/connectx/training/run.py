@@ -71,6 +71,7 @@ class Run:
 
     def save(self, learner: Learner, metrics: Metrics) -> None:
         model = at_half_precision(learner.model)
+        model.name = learner.reading.to_model_name()
         network = export(model, learner.reading)  # refuses a diverged model before any write
         write_network(self.folder, halved(network))
         with replacing(self.folder / MODEL_FILE) as draft:
