@@ -1,6 +1,7 @@
 """The forward pass, grading, the arena and review, each beside its peer where it has one."""
 
 import argparse
+import functools
 import random
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from connectx.models.export import Reading, export
 from connectx.models.loading import ModelHints, load_and_export
 from connectx.runtime.board import LADDER
 
-ARENA_GAMES, EVALUATE_GAMES, REVIEW_GAMES = 10_000, 30, 1_000
+RUN_GAMES, POLICY_GAMES, EVALUATE_GAMES, REVIEW_GAMES = 5_000, 100_000, 30, 1_000
 
 
 def connectx(*arguments: object) -> float:
@@ -60,17 +61,22 @@ def time_grading() -> None:
     print(f"Grading 1,000 positions, once loaded: {duration(seconds)}")
 
 
-def time_arena(folder: Path, models: list[str]) -> None:
+def time_arena(folder: Path, models: list[str], games: int, *hints: str) -> None:
     files = [str(folder / f"{index}.py") for index in range(2)]
     for model, file in zip(models, files, strict=True):
-        connectx("pack", model, "--style", "network", "--out", file)
-    evaluate = kaggle_environments().evaluate
-    seconds = timeit.timeit(
-        lambda: evaluate("connectx", files, num_episodes=EVALUATE_GAMES), number=1
-    )
-    theirs = EVALUATE_GAMES / seconds
-    ours = ARENA_GAMES / connectx("arena", *models, "--games", ARENA_GAMES)
-    print(f"Arena: {ours:.0f} games a second, {ours / theirs:.0f}x evaluate's {theirs:.1f}")
+        connectx("pack", model, "--style", "network", "--out", file, *hints)
+    evaluate = functools.partial(kaggle_environments().evaluate, num_episodes=EVALUATE_GAMES)
+    theirs = EVALUATE_GAMES / timeit.timeit(lambda: evaluate("connectx", files), number=1)
+    ours = games / connectx("arena", *models, "--games", games, *hints)
+    name = Path(models[0]).name
+    print(f"Arena, {name}: {ours:.0f} games a second, {ours / theirs:.0f}x evaluate's {theirs:.1f}")
+
+
+def save_policies(folder: Path) -> list[str]:
+    paths = [str(folder / f"policy-{index}.keras") for index in range(2)]
+    for path in paths:
+        keras.Sequential([*typical_models()["42-128-128-7"], keras.layers.Dense(7)]).save(path)
+    return paths
 
 
 def time_review(folder: Path, models: list[str]) -> None:
@@ -88,7 +94,8 @@ def main() -> None:
     time_forward_passes()
     time_grading()
     with tempfile.TemporaryDirectory() as scratch:
-        time_arena(Path(scratch), runs)
+        time_arena(Path(scratch), runs, RUN_GAMES)
+        time_arena(Path(scratch), save_policies(Path(scratch)), POLICY_GAMES, "--input", "signed")
         time_review(Path(scratch) / "games", runs)
 
 
