@@ -43,5 +43,12 @@ def first_child(shape: Shape, node: Node) -> int:
 
 
 @kernel
+def horizon(shape: Shape, node: Node) -> int:
+    """The plies that can bear on the node's question. One about a quick ending needs fewer."""
+    stones_to_spare = max(node.target - 1, -node.target)
+    return shape.cells - node.ply - 2 * stones_to_spare
+
+
+@kernel
 def move_between(parent: Node, child: Node) -> int:
     return child.theirs ^ parent.mine

@@ -5,7 +5,7 @@ from typing import Any
 from connectx.runtime.board import UP, Shape
 from connectx.runtime.guide import GUIDED_PLIES, prepare_forecasts, refutation_cost
 from connectx.runtime.jit import count_bits, kernel, lowest_bit_index
-from connectx.runtime.node import Node, Tree, first_child, move_between
+from connectx.runtime.node import Node, Tree, first_child, horizon, move_between
 
 THREAT_BONUS = 8  # each against one point for a column nearer the centre
 KILLER_BONUS = 2
@@ -30,7 +30,7 @@ def rank_children(shape: Shape, tree: Tree, node: Node, guides: Any, exploring: 
     first, untried = first_child(shape, node), node.untried
     if not untried & (untried - 1):
         return
-    guided = len(guides) > 0 and node.ply < GUIDED_PLIES
+    guided = len(guides) > 0 and horizon(shape, node) > shape.cells - GUIDED_PLIES
     if guided:
         prepare_forecasts(guides[0], node)
     while untried:

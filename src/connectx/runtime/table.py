@@ -15,12 +15,12 @@ from typing import Any
 
 from connectx.runtime.board import Shape, mirror_image, position_key
 from connectx.runtime.jit import bit_length, kernel, prefetch
-from connectx.runtime.node import Node
+from connectx.runtime.node import Node, horizon
 
 MAIN_BUCKETS = 4_194_319  # 64 MB
 ENDGAME_BUCKETS = 16_411  # 256 KB
 TABLE_ENTRIES = 2 * (MAIN_BUCKETS + ENDGAME_BUCKETS)
-ENDGAME_CELLS = 16
+ENDGAME_PLIES = 16  # from the horizon
 ENDGAME_KEY_BITS = 57  # a longer key would leave too long a tag in the small region
 WORK_BITS = 6
 MIRROR_PLIES = 20  # later on, mirror images meet too rarely to repay the flip
@@ -39,7 +39,7 @@ def table_key(shape: Shape, node: Node) -> int:
 
 @kernel
 def is_endgame(shape: Shape, node: Node) -> bool:
-    return shape.cells - node.ply <= ENDGAME_CELLS and shape.bits <= ENDGAME_KEY_BITS
+    return horizon(shape, node) <= ENDGAME_PLIES and shape.bits <= ENDGAME_KEY_BITS
 
 
 @kernel
