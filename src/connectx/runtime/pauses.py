@@ -37,7 +37,7 @@ def one_blas_thread() -> Iterator[None]:
 def blas_thread_controls() -> tuple[Callable[[], int], Callable[[int], None]]:
     """Those of the OpenBLAS in numpy's wheels. Any other BLAS is left alone."""
     try:
-        blas = ctypes.CDLL(np.linalg._umath_linalg.__file__)  # type: ignore[attr-defined]
+        blas = ctypes.CDLL(np.linalg._umath_linalg.__file__)
         return blas.scipy_openblas_get_num_threads64_, blas.scipy_openblas_set_num_threads64_
     except (AttributeError, OSError):
         return lambda: 1, lambda _: None
