@@ -134,6 +134,17 @@ def test_bad_input_gets_one_line_and_writes_nothing(refusal, project, arguments,
     assert sorted(path.name for path in project.rglob("*")) == ["file.txt", "notes"]
 
 
+def test_minutes_replace_a_saved_budget_of_rounds(project):
+    with Run.plan(project / "run", None, {"rounds": 3}).claimed():
+        pass
+    budgets = ({}, {"minutes": 5}, {"minutes": 5, "rounds": 4})
+    assert [Run.plan(project / "run", None, given).settings.rounds for given in budgets] == [
+        3,
+        0,
+        4,
+    ]
+
+
 def test_two_processes_cannot_write_one_run(refusal, project):
     with sole_use_of(project / "build/runs/busy", "training"):
         assert "another process is training" in refusal("train", "--run", "busy")

@@ -51,6 +51,8 @@ class Run:
                 folder, {"learner": record["learner"], **saved}, {"learner": learner, **given}
             )
             learner = record["learner"]
+            if "minutes" in given:
+                saved["rounds"] = 0  # or the old budget of rounds would overrule the new one
         elif folder and folder.is_dir() and any(folder.glob("[!.]*")):
             raise ConnectXError(f"{folder} is not a run, and is not empty; name another folder")
         learner = learner or DEFAULT_LEARNER
