@@ -16,6 +16,7 @@ from connectx.jobs import Workers
 from connectx.progress import tracked
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER, Shape
+from connectx.runtime.network import Network
 from connectx.runtime.perfect import secure_value
 from connectx.runtime.position import Position
 from connectx.runtime.solver import NO_LIMIT, Limit, Solver
@@ -51,7 +52,8 @@ class Exam:
     def choice_matters(self) -> np.ndarray:
         return np.any(~self.good_moves & (self.scores != FULL_COLUMN), axis=1)
 
-    def good_move_rate(self, moves: np.ndarray) -> float:
+    def good_move_rate(self, network: Network) -> float:
+        moves = network.move_scores(self.positions).argmax(axis=1)
         return float(self.good_moves[np.arange(len(moves)), moves].mean())
 
     def save(self, path: Path) -> None:

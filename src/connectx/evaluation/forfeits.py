@@ -4,6 +4,7 @@ from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 from connectx.errors import ConnectXError
+from connectx.evaluation.notation import why_illegal
 
 FIXES = {
     "encoding": "Save the file as UTF-8 without a byte-order mark.",
@@ -64,7 +65,7 @@ def judge_reply(reply: dict[str, Any], board: list[int], columns: int) -> int:
 
 def diagnose(reply: dict[str, Any], columns: int) -> tuple[str, str]:
     if "action" in reply:
-        state = "is full" if 0 <= reply["action"] < columns else "does not exist"
+        state = why_illegal(reply["action"], columns)
         return "illegal column", f"it played column {reply['action']} (from 0), which {state}"
     if reply.get("wrong_type") == "NoneType":
         return "None", "it returned None"

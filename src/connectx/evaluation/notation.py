@@ -29,6 +29,10 @@ def format_moves(moves: Sequence[int], shape: Shape) -> str:
     return ("" if shape.columns <= LARGEST_DIGIT else ",").join(str(move + 1) for move in moves)
 
 
+def why_illegal(move: int, columns: int) -> str:
+    return "is full" if 0 <= move < columns else "does not exist"
+
+
 def positions_along(moves: Sequence[int], shape: Shape) -> list[Position]:
     """The empty board, then the position after each move."""
     positions = [Position(shape)]
@@ -37,7 +41,7 @@ def positions_along(moves: Sequence[int], shape: Shape) -> list[Position]:
         if position.is_over:
             problem = f"the game was over before move {number}"
         elif move not in position.legal_moves():
-            state = "is full" if 0 <= move < shape.columns else "does not exist"
+            state = why_illegal(move, shape.columns)
             problem = f"move {number} is into column {move + 1}, which {state}"
         else:
             positions.append(position.play(move))

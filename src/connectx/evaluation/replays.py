@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.evaluation.notation import positions_along
+from connectx.evaluation.notation import positions_along, why_illegal
 from connectx.runtime.board import Shape
 from connectx.runtime.position import Position
 from connectx.settings import BoardSettings
@@ -89,7 +89,7 @@ def board_in(step: list[Any]) -> Any:
 def failure_of(record: dict[str, Any], shape: Shape) -> str | None:
     status, action = record["status"], record.get("action")
     if status.upper().startswith("INVALID") and isinstance(action, int):
-        state = "is full" if 0 <= action < shape.columns else "does not exist"
+        state = why_illegal(action, shape.columns)
         return f"it played column {action + 1} (from 1), which {state}"
     return FAILURES.get(status)
 

@@ -34,7 +34,7 @@ def review_episode(episode: Episode) -> Review:
     ]
     return {
         "teams": episode.teams,
-        "board": [episode.shape.rows, episode.shape.columns, episode.shape.inarow],
+        "board": episode.shape.sizes,
         "moves": format_moves(episode.moves, episode.shape),
         "opening": format_moves(episode.moves[:OPENING_PLIES], episode.shape),
         "points": episode.points,

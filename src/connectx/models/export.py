@@ -38,7 +38,7 @@ class Reading:
     def to_model_name(self) -> str:
         """A run's model carries its reading as its name, so a copy of the file packs alike."""
         flags = [name for name, value in vars(self).items() if value is True]
-        return ".".join([NAME_PREFIX, self.layout, *map(str, self.shape[:3]), *flags])
+        return ".".join([NAME_PREFIX, self.layout, *map(str, self.shape.sizes), *flags])
 
     @classmethod
     def from_model_name(cls, name: str) -> "Reading | None":
@@ -51,11 +51,10 @@ class Reading:
 
 def export(model: Model, reading: Reading) -> Network:
     graph = Graph(model)
-    shape = reading.shape
     heads = find_heads(model, graph, reading)
     by_policy = "policy" in heads and not (reading.judges_children and "value" in heads)
     plan = {
-        "board": [shape.rows, shape.columns, shape.inarow],
+        "board": reading.shape.sizes,
         "input": plan_input(list(model.inputs[0].shape[1:]), reading),
         **heads,
         "plays_by": "policy" if by_policy else "children",

@@ -56,7 +56,7 @@ def load_and_export(path: Path, hints: ModelHints) -> tuple[Model, Network]:
 
 
 def refuse_contradictions(path: Path, reading: Reading, hints: ModelHints) -> None:
-    own = ModelHints(reading.layout, "mover", *reading.shape[:3])
+    own = ModelHints(reading.layout, "mover", *reading.shape.sizes)
     for name, given in vars(hints).items():
         if given not in (getattr(ModelHints, name), getattr(own, name)):
             raise ConnectXError(f"{path} records its {name} as {getattr(own, name)}, not {given}")

@@ -46,6 +46,11 @@ class Shape(NamedTuple):
         return f"{self.columns}x{self.rows} with {self.inarow} in a row"
 
     @property
+    def sizes(self) -> list[int]:
+        """What `board_shape` takes."""
+        return [self.rows, self.columns, self.inarow]
+
+    @property
     def fits_word(self) -> bool:
         return self.bits <= WORD_BITS
 

@@ -37,12 +37,11 @@ def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[
         raise ConnectXError(
             f"the file would be {len(data) // MEGABYTE} MB; Kaggle takes {MAX_UPLOAD_MEGABYTES}"
         )
-    shape = network.shape
     return data, Packing(
         sha256=sha256_of(data),
         model=describe_model(source),
         style=style,
-        board=[shape.rows, shape.columns, shape.inarow],
+        board=network.shape.sizes,
         bytes=len(data),
         keras_difference=difference,
         network_good_moves=good_moves_alone(network),
@@ -77,7 +76,4 @@ def game_positions(shape: Shape) -> Batch:
 
 def good_moves_alone(network: Network) -> float | None:
     """So that the solver in a packed file never hides a bad training run."""
-    if network.shape != LADDER:
-        return None
-    exam = built_in_exam()
-    return exam.good_move_rate(network.move_scores(exam.positions).argmax(axis=1))
+    return built_in_exam().good_move_rate(network) if network.shape == LADDER else None

@@ -81,8 +81,7 @@ class Sitting:
         latest = self.metrics[-1]
         if "good_moves" not in latest:
             network = export(self.learner.model, self.learner.reading)
-            moves = network.move_scores(self.exam.positions).argmax(axis=1)
-            latest["good_moves"] = self.exam.good_move_rate(moves)
+            latest["good_moves"] = self.exam.good_move_rate(network)
             self.evaluated_at = self.seconds
         return f"held-out good moves {latest['good_moves']:.1%}, loss {latest['loss']:.3f}"
 

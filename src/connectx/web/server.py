@@ -58,7 +58,7 @@ def create_app(opponent: Opponent, network: Network, shape: Shape) -> flask.Flas
     @app.get("/api/setup")
     def setup() -> dict[str, Any]:
         limits = {"side": MAX_BOARD_SIDE, "megabytes": MAX_REPLAY_MEGABYTES}
-        return {"agent": opponent.player.name, "board": shape[:3], "limits": limits}
+        return {"agent": opponent.player.name, "board": shape.sizes, "limits": limits}
 
     @app.post("/api/position")
     def position() -> dict[str, Any]:
