@@ -12,9 +12,9 @@ from bitbully import bitbully_core
 from benchmarks.peer import peer_board, peer_value
 from connectx import assets
 from connectx.cli.printing import duration, print_table
+from connectx.compiling import kernel_digest
 from connectx.evaluation.notation import parse_moves, positions_along
 from connectx.evaluation.openings import random_opening
-from connectx.evaluation.oracle import kernel_digest
 from connectx.evaluation.position_files import read_positions
 from connectx.runtime.board import LADDER
 from connectx.runtime.solver import CompiledSolver

@@ -50,7 +50,9 @@ def refusal(cli):
 
     def run(*arguments):
         status, _, err = cli(*arguments)
-        lines = [line for line in err.splitlines() if not line.startswith("Training ")]
+        lines = [
+            line for line in err.splitlines() if not line.startswith(("Training ", "Resuming "))
+        ]
         assert status == 1
         assert len(lines) == 1, err
         return lines[0]

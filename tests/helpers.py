@@ -1,6 +1,7 @@
 """Oracles that share no code with the product, and ways to make positions and agents."""
 
 import functools
+import json
 import random
 import textwrap
 from types import SimpleNamespace
@@ -22,6 +23,10 @@ RANDOM_AGENT = """
 def write_agent(folder, source, name="agent.py"):
     (folder / name).write_text(textwrap.dedent(source))
     return folder / name
+
+
+def metrics_of(folder):
+    return json.loads((folder / "metrics.json").read_text())["metrics"]
 
 
 def load_agent(source):

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import tempfile
+import tomllib
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -64,6 +65,14 @@ def sole_use_of(folder: Path, activity: str) -> Iterator[None]:
         yield
 
 
+def is_in_use(folder: Path) -> bool:
+    try:
+        with sole_use_of(folder, "using"):
+            return False
+    except ConnectXError:
+        return True
+
+
 def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(data)
@@ -91,6 +100,18 @@ def decode_text(data: bytes, name: object) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ConnectXError(f"{name}, line {line}: not UTF-8; save it as UTF-8") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Its keys may be spelled as flags are, with hyphens."""
+    try:
+        content = tomllib.loads(read_text(path, max_megabytes=1))
+    except (ValueError, RecursionError) as error:
+        raise ConnectXError(f"{path} is not TOML: {error}") from error
+    settings = {name.replace("-", "_"): value for name, value in content.items()}
+    if len(settings) < len(content):
+        raise ConnectXError(f"{path} gives a setting twice, with hyphens and with underscores")
+    return settings
 
 
 def read_json(path: Path, max_megabytes: int = 50) -> Any:

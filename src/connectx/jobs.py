@@ -1,21 +1,41 @@
-"""The one seam for parallel work: independent jobs, each a function and its arguments."""
+"""The one seam for parallel work: independent jobs, on the local cores or on a Ray cluster."""
 
+import contextlib
+import contextvars
 import os
 import signal
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from typing import Any, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import loky
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+Argument = TypeVar("Argument")
+Result = TypeVar("Result", covariant=True)
 
 # Each worker has one core, so its libraries must not start a thread for every core.
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+ONE_THREAD = dict.fromkeys(
+    [
+        *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
+        *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
+    ],
+    "1",
+)
+RETRIES = 2  # after a worker dies; more would only repeat a job that kills its worker
+
+
+class Job(Protocol[Result]):
+    def result(self) -> Result: ...
+
+
+class Pool(Protocol):
+    def start(self, function: Callable[..., Result], *arguments: Any) -> Job[Result]: ...
+
+    def close(self) -> None:
+        """Stop what was started, busy or not."""
 
 
 def core_count() -> int:
@@ -23,31 +43,60 @@ def core_count() -> int:
     return int(loky.cpu_count())
 
 
-class Workers:
-    """A process for each core. Leaving the `with` block stops them, busy or not."""
+class LocalPool:
+    """A process for each core. If one dies, loky stops them all, and their jobs start again."""
 
     def __init__(self) -> None:
         # A worker may be killed mid-job, so its temporary files go where this can clear them.
         self.scratch = tempfile.TemporaryDirectory(prefix="connectx-", ignore_cleanup_errors=True)
-        environment = ONE_THREAD | {"TMPDIR": self.scratch.name}
-        self.pool = loky.ProcessPoolExecutor(
-            core_count(), initializer=follow_parent, initargs=(os.getpid(),), env=environment
-        )
+        self.executor = new_executor(ONE_THREAD | {"TMPDIR": self.scratch.name})
+        self.uncollected: dict[LocalJob[Any], None] = {}  # in order
+        self.failures = 0
 
-    def __enter__(self) -> Self:
-        return self
+    def start(self, function: Callable[..., Result], *arguments: Any) -> Job[Result]:
+        job = LocalJob(self, function, arguments)
+        self.uncollected[job] = None
+        return job
 
-    def __exit__(self, *_: object) -> None:
-        self.pool.shutdown(kill_workers=True)
+    def recover(self, error: BrokenExecutor) -> None:
+        self.failures += 1
+        if self.failures > RETRIES:
+            raise error
+        self.executor.shutdown(kill_workers=True)
+        self.executor = new_executor(ONE_THREAD | {"TMPDIR": self.scratch.name})
+        for job in self.uncollected:
+            if isinstance(job.future.exception(), BrokenExecutor):
+                job.submit()
+
+    def close(self) -> None:
+        self.executor.shutdown(kill_workers=True)
         self.scratch.cleanup()
 
-    def start(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        return self.pool.submit(function, *arguments)
 
-    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """Start every job now, and yield the results in the jobs' order."""
-        futures = [self.start(function, job) for job in jobs][::-1]
-        return (futures.pop().result() for _ in range(len(futures)))
+class LocalJob(Generic[Result]):
+    def __init__(self, pool: LocalPool, function: Callable[..., Result], arguments: Any) -> None:
+        self.pool, self.function, self.arguments = pool, function, arguments
+        self.submit()
+
+    def submit(self) -> None:
+        try:
+            self.future: Future[Result] = self.pool.executor.submit(self.function, *self.arguments)
+        except BrokenExecutor as error:
+            self.future = Future()
+            self.future.set_exception(error)
+
+    def result(self) -> Result:
+        while isinstance(error := self.future.exception(), BrokenExecutor):
+            self.pool.recover(error)
+        self.pool.uncollected.pop(self, None)
+        self.pool.failures = 0
+        return self.future.result()
+
+
+def new_executor(environment: Mapping[str, str]) -> Any:
+    return loky.ProcessPoolExecutor(
+        core_count(), initializer=follow_parent, initargs=(os.getpid(),), env=environment
+    )
 
 
 def follow_parent(parent: int) -> None:
@@ -55,8 +104,48 @@ def follow_parent(parent: int) -> None:
 
     def exit_when_orphaned() -> None:
         while os.getppid() == parent:
-            time.sleep(1)
+            time.sleep(0.2)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
+
+
+NEW_POOL = contextvars.ContextVar[Callable[[], Pool]]("NEW_POOL", default=LocalPool)
+
+
+@contextlib.contextmanager
+def jobs_on(cluster: str | None) -> Iterator[None]:
+    """Within this block, `Workers` are those of the Ray cluster at that address, if any."""
+    if not cluster:
+        yield
+        return
+    from connectx.cluster import RayPool, connected_to
+
+    with connected_to(cluster, ONE_THREAD):
+        token = NEW_POOL.set(lambda: RayPool(RETRIES))
+        try:
+            yield
+        finally:
+            NEW_POOL.reset(token)
+
+
+class Workers:
+    """Leaving the `with` block stops them, busy or not."""
+
+    def __init__(self) -> None:
+        self.pool = NEW_POOL.get()()
+        self.start = self.pool.start
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+
+    def map(
+        self, function: Callable[[Argument], Result], arguments: Iterable[Argument]
+    ) -> Iterator[Result]:
+        """Start a job for each argument now, and yield the results in order."""
+        jobs = [self.start(function, argument) for argument in arguments][::-1]
+        return (jobs.pop().result() for _ in range(len(jobs)))

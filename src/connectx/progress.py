@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 Item = TypeVar("Item")
 
 
-def progress_bar() -> Progress:
+def progress_bar(hidden: bool = False) -> Progress:
     console = Console(stderr=True)
     description = TextColumn("{task.description}", markup=False)
     columns = (BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), description)
@@ -18,7 +18,7 @@ def progress_bar() -> Progress:
         console=console,
         transient=True,
         refresh_per_second=2,
-        disable=not (console.is_terminal or console.is_jupyter),
+        disable=hidden or not (console.is_terminal or console.is_jupyter),
     )
 
 

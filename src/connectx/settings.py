@@ -1,13 +1,16 @@
 """Frozen settings that know their own help text and range, for flags and Python calls alike."""
 
 import dataclasses
+import difflib
 import math
-from collections.abc import Collection
+import typing
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from connectx.errors import ConnectXError
 from connectx.runtime.board import Shape, board_shape
 
+CONNECTX = "connectx"  # among the games
 MAX_BOARD_SIDE = 32
 
 
@@ -28,6 +31,11 @@ def flag_name(name: str) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
+    @classmethod
+    def with_default(cls, name: str, default: Any) -> Any:
+        """For a subclass that changes only the default of a setting."""
+        return dataclasses.field(default=default, metadata=cls.__dataclass_fields__[name].metadata)
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
@@ -37,14 +45,31 @@ class Settings:
 
 def unmet_expectation(field: dataclasses.Field[Any], value: Any) -> str:
     low, high, choices = (field.metadata[key] for key in ("low", "high", "choices"))
+    kind = kind_of(field)
+    if value is field.default:
+        return ""
     if choices:
-        return "" if value in choices else "one of " + ", ".join(choices)
-    if field.type not in (int, float):
+        return "" if value in choices else "one of " + ", ".join(filter(None, choices))
+    if kind not in (int, float):
+        return "" if isinstance(value, kind) else "true or false" if kind is bool else "text"
+    is_number = isinstance(value, int | kind) and not isinstance(value, bool)
+    if is_number and low <= value <= high:
         return ""
-    if isinstance(value, int | field.type) and low <= value <= high:
-        return ""
-    kind = "a whole number" if field.type is int else "a number"
-    return f"{kind} from {low:,} to {high:,}"
+    return f"{'a whole number' if kind is int else 'a number'} from {low:,} to {high:,}"
+
+
+def kind_of(field: dataclasses.Field[Any]) -> Any:
+    """Its type, less any `| None`."""
+    return (typing.get_args(field.type) or [field.type])[0]
+
+
+def check_names(settings: type[Settings], names: Iterable[str], owner: str) -> None:
+    known = [field.name for field in dataclasses.fields(settings)]
+    for name in (name for name in names if name not in known):
+        hints = [
+            f"; did you mean {close!r}?" for close in difflib.get_close_matches(name, known, 1)
+        ]
+        raise ConnectXError(f"{owner} has no setting {name!r}{''.join(hints)}")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -26,7 +26,7 @@ def test_layouts_match_their_plain_definitions(layout, moves):
     planes = LAYOUTS[layout](Batch.of([position]))
     assert planes.dtype == np.float32
     assert np.array_equal(
-        planes[0], DEFINITIONS[layout](np.array(position.to_board()), position.mark)
+        planes[..., 0], DEFINITIONS[layout](np.array(position.to_board()), position.mark)
     )
 
 
@@ -41,6 +41,6 @@ def test_channels_go_first_or_last():
 
 
 def test_the_ladder_has_69_lines_and_13_cross_the_centre():
-    lines = line_matrix(LADDER)
+    lines = line_matrix(LADDER).T
     assert lines.sum(axis=0).tolist() == [4] * 69
     assert lines.sum(axis=1).reshape(6, 7)[2].tolist() == [5, 8, 11, 13, 11, 8, 5]

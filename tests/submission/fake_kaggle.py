@@ -1,9 +1,13 @@
 """A loopback stand-in for Kaggle's API, which the real client reaches as its proxy."""
 
+import contextlib
 import json
+import os
+import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 HANG_UP = object()
+KEY = "made-up-key-0123456789"
 DATE = "2026-01-02T03:04:05Z"
 
 
@@ -28,6 +32,26 @@ class FakeKaggle(ThreadingHTTPServer):
             },
             "GetEpisodeReplay": {"steps": []},
             "GetEpisodeAgentLogs": [[{"stderr": "Traceback"}]],
+        }
+
+    @contextlib.contextmanager
+    def serving(self):
+        with self:
+            threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+            yield self
+            self.shutdown()
+
+    def environment(self, home):
+        """All that the client may see: no real credentials, and no way out but through here."""
+        return {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "KAGGLE_CONFIG_DIR": str(home),
+            "KAGGLE_USERNAME": "made-up",
+            "KAGGLE_KEY": KEY,
+            "KAGGLE_API_ENVIRONMENT": "LOCALHOST",
+            "http_proxy": self.url,
+            "https_proxy": self.url,
         }
 
     def create(self, request):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 from dataclasses import asdict
 
 import pytest
@@ -11,32 +10,18 @@ from connectx.submission import uploading
 from connectx.submission.records import sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
 from tests.helpers import RANDOM_AGENT, write_agent
-from tests.submission.fake_kaggle import HANG_UP, FakeKaggle
-
-KEY = "made-up-key-0123456789"
+from tests.submission.fake_kaggle import HANG_UP, KEY, FakeKaggle
 
 
 @pytest.fixture(autouse=True)
 def kaggle(project, tmp_path, monkeypatch):
-    server = FakeKaggle()
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    for name in os.environ.keys() - {"PATH"}:
-        monkeypatch.delenv(name)
-    clean = {
-        "HOME": tmp_path,
-        "KAGGLE_CONFIG_DIR": tmp_path,
-        "KAGGLE_USERNAME": "made-up",
-        "KAGGLE_KEY": KEY,
-        "KAGGLE_API_ENVIRONMENT": "LOCALHOST",
-        "http_proxy": server.url,
-        "https_proxy": server.url,
-    }
-    for name, value in clean.items():
-        monkeypatch.setenv(name, str(value))
-    monkeypatch.setattr(uploading, "FIRST_POLL_SECONDS", 0.01)
-    yield server
-    server.shutdown()
-    server.server_close()
+    with FakeKaggle().serving() as server:
+        for name in os.environ.keys() - {"PATH"}:
+            monkeypatch.delenv(name)
+        for name, value in server.environment(tmp_path).items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr(uploading, "FIRST_POLL_SECONDS", 0.01)
+        yield server
     assert "CONNECT" not in server.calls
     assert not any(KEY.encode() in file.read_bytes() for file in project.rglob("*.*"))
 

@@ -5,7 +5,7 @@ from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER
 from connectx.runtime.position import Position
 from connectx.training.labels import LABEL_FIELDS, label_games
-from connectx.training.learners.distill import UNKNOWN, training_pairs
+from connectx.training.learners.distill import UNKNOWN, training_batch
 from connectx.training.memory import Memory
 from tests.helpers import after, minimax_scores, sign
 
@@ -31,7 +31,7 @@ def test_proof_labels_bound_the_true_value(network):
 def test_a_mirrored_position_gets_a_mirrored_policy(network):
     position = after("1")
     labels = np.array([(position.mine, position.theirs, 0, 1, 0b11)] * 20, LABEL_FIELDS)
-    inputs, (policy, outcome) = training_pairs(network, labels, np.random.default_rng(0))
+    inputs, policy, outcome = training_batch(network, labels, np.random.default_rng(0))
     as_given = (inputs == network.encode(Batch.of([position]))).all(axis=1)
     assert 0 < as_given.sum() < 20
     assert (policy[as_given] == [0.5, 0.5, 0, 0, 0, 0, 0]).all()

@@ -17,13 +17,10 @@ from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER, canonical_key
 from connectx.training.learners.distill import Distill
 from connectx.training.loop import train_run
-from connectx.training.run import Run
+from connectx.training.planning import plan_run
+from tests.helpers import metrics_of
 
 TINY = ("--width", 32, "--games", 6, "--batch-size", 128, "--steps", 40, "--memory", 50_000)
-
-
-def metrics_of(folder):
-    return json.loads((folder / "metrics.json").read_text())["metrics"]
 
 
 def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
@@ -85,7 +82,7 @@ def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
         os.killpg(training.pid, signal.SIGINT)  # as a terminal does, to the workers too
         lines += training.stderr.readlines()
     assert training.returncode == 130
-    assert "held-out good moves" in lines[1]
+    assert "wins against negamax" in lines[1]
     assert lines[2:] == [
         "The model is saved. To go on: connectx train --run build/runs/cut\n",
         "connectx: interrupted\n",
@@ -95,7 +92,7 @@ def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
 
 def test_neither_divergence_nor_a_full_disk_damages_a_run(project, monkeypatch):
     folder, settings = project / "run", {"width": 8, "games": 2, "steps": 1, "memory": 1000}
-    train_run(Run.plan(folder, None, settings | {"rounds": 1}))
+    train_run(plan_run(folder, None, settings | {"rounds": 1}))
     model = (folder / "model.keras").read_bytes()
 
     def disk_full(_):
@@ -108,7 +105,7 @@ def test_neither_divergence_nor_a_full_disk_damages_a_run(project, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(owner, name, fault)
             with pytest.raises(ConnectXError, match=cause):
-                train_run(Run.plan(folder, None, {"rounds": 2}))
+                train_run(plan_run(folder, None, {"rounds": 2}))
         assert (folder / "model.keras").read_bytes() == model
         assert list(folder.glob(".draft*")) == []
 
@@ -121,7 +118,7 @@ def test_neither_divergence_nor_a_full_disk_damages_a_run(project, monkeypatch):
         (["--minutes", -1], "--minutes must be a number from"),
         (["--minutes", "nan"], "--minutes must be a number from"),
         (["--minutes", "ten"], "invalid float value"),
-        (["--game", "chess"], "--game must be one of connectx"),
+        (["--game", "chess"], "distill learns only connectx"),
         (["--rows", 12], "at most 63"),
         (["--run", "notes/file.txt/run"], "Not a directory"),
         (["--run", "./notes"], "is not a run, and is not empty"),
@@ -135,10 +132,10 @@ def test_bad_input_gets_one_line_and_writes_nothing(refusal, project, arguments,
 
 
 def test_minutes_replace_a_saved_budget_of_rounds(project):
-    with Run.plan(project / "run", None, {"rounds": 3}).claimed():
+    with plan_run(project / "run", None, {"rounds": 3}).claimed():
         pass
     budgets = ({}, {"minutes": 5}, {"minutes": 5, "rounds": 4})
-    assert [Run.plan(project / "run", None, given).settings.rounds for given in budgets] == [
+    assert [plan_run(project / "run", None, given).settings.rounds for given in budgets] == [
         3,
         0,
         4,

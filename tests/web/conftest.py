@@ -4,6 +4,7 @@ import pytest
 
 from connectx.evaluation.players import load_player
 from connectx.runtime.board import LADDER
+from connectx.web.games import ConnectXPage
 from connectx.web.opponent import Opponent
 from connectx.web.server import create_app
 
@@ -11,4 +12,4 @@ from connectx.web.server import create_app
 @pytest.fixture(scope="module")
 def app(network):
     with contextlib.closing(Opponent(load_player("shipped"))) as opponent:
-        yield create_app(opponent, network, LADDER)
+        yield create_app(ConnectXPage(opponent, network, LADDER))

@@ -7,9 +7,10 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from connectx.cli.play import tictactoe_page
 from connectx.evaluation.harness import replay_of
 from connectx.runtime.board import LADDER
-from connectx.web.server import listen
+from connectx.web.server import create_app, listen
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -38,6 +39,25 @@ def page(browser):
     yield page
     page.close()
     assert errors == []
+
+
+def test_tictactoe_is_played_on_the_same_page(browser, cli, project):
+    cli("train", "tabular", "--game", "tictactoe", "--rounds", 10, "--run", "noughts")
+    server = listen(create_app(tictactoe_page(project / "build/runs/noughts")), 0)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    page = browser.new_page()
+    page.goto(f"http://127.0.0.1:{server.port}/")
+    await_turn(page, stones=0)
+    expect(page.locator(".verdict")).to_have_text(["draw"] * 9)
+    page.locator(".column").nth(0).click()
+    await_turn(page, stones=2)
+    expect(page.locator(".column").nth(4).locator(".mark-2")).to_have_count(1)  # the only defence
+    page.keyboard.press("2")
+    await_turn(page, stones=4)
+    page.keyboard.press("9")
+    expect(page.get_by_role("status")).to_have_text("The agent wins")
+    page.close()
+    server.shutdown()
 
 
 def await_turn(page, stones):

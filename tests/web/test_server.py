@@ -4,6 +4,7 @@ import pytest
 
 from connectx.evaluation.players import load_player
 from connectx.runtime.board import LADDER
+from connectx.web.games import ConnectXPage
 from connectx.web.opponent import Opponent
 from connectx.web.server import create_app, listen
 from tests.helpers import write_agent
@@ -49,7 +50,7 @@ def test_an_agent_file_keeps_its_state_through_a_game_and_can_forfeit(project, n
         def agent(observation, configuration): return next(replies)
     """
     with contextlib.closing(Opponent(load_player(str(write_agent(project, source))))) as opponent:
-        client = create_app(opponent, network, LADDER).test_client()
+        client = create_app(ConnectXPage(opponent, network, LADDER)).test_client()
         games = [[0], [0, 2, 0], [0, 2, 0, 3, 0], [5]]
         replies = [client.post("/api/move", json={"moves": moves}).json for moves in games]
     assert [reply.get("action") for reply in replies] == [2, 3, None, 2]

@@ -8,7 +8,10 @@ from concurrent.futures import BrokenExecutor
 from connectx.errors import ConnectXError
 
 COMMANDS = {
-    "train": "train a network, as a run under build/runs/",
+    "train": "train a network or a table, as a run under build/runs/",
+    "sweep": "train a grid of settings and seeds, and compare them",
+    "compare": "plot runs side by side, with the spread across seeds",
+    "score": "score and film a run of another game",
     "pack": "write a model as one self-contained agent file",
     "validate": "try any agent file as Kaggle would",
     "submit": "upload a validated file to Kaggle",

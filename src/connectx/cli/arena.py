@@ -6,10 +6,11 @@ from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import duration, plain, print_json, print_table, results
 from connectx.evaluation.arena import ArenaSettings, arena_report, play_round_robin, save_replays
 from connectx.files import check_writable
+from connectx.jobs import jobs_on
 
 
 def main(arguments: list[str]) -> None:
-    parser = Parser("arena")
+    parser = Parser("arena", clustered=True)
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=AGENT_HELP)
     parser.add_argument(
         "--save", type=Path, metavar="DIR", help="keep every game as a Kaggle replay"
@@ -21,7 +22,9 @@ def main(arguments: list[str]) -> None:
     if flags.save:
         check_writable(flags.save / "game.json")
 
-    games = play_round_robin([player_from(name, flags) for name in flags.agents], settings)
+    players = [player_from(name, flags) for name in flags.agents]
+    with jobs_on(flags.cluster):
+        games = play_round_robin(players, settings)
     names = distinct_names(flags.agents)
     report = arena_report(names, games, settings.shape)
     if flags.json:

@@ -4,13 +4,14 @@ from connectx import assets
 from connectx.cli.flags import Parser, at_least
 from connectx.cli.printing import print_json
 from connectx.files import BUILD, check_writable, sole_use_of
+from connectx.jobs import jobs_on
 from connectx.training.book import build_book, check_book, write_book
 
 PROGRESS_FOLDER = BUILD / "book"
 
 
 def main(arguments: list[str]) -> None:
-    parser = Parser("book")
+    parser = Parser("book", clustered=True)
     parser.add_argument(
         "--rebuild", action="store_true", help=f"solve it anew, resuming from {PROGRESS_FOLDER}"
     )
@@ -26,7 +27,7 @@ def main(arguments: list[str]) -> None:
 
     if flags.rebuild:
         check_writable(flags.file)
-        with sole_use_of(PROGRESS_FOLDER, "building"):
+        with sole_use_of(PROGRESS_FOLDER, "building"), jobs_on(flags.cluster):
             book = build_book(PROGRESS_FOLDER)
     else:
         book = assets.read_book(flags.file)

@@ -8,37 +8,51 @@ from typing import Any, NoReturn, TypeVar
 
 from connectx.cli import COMMANDS
 from connectx.errors import ConnectXError
-from connectx.settings import Settings, flag_name
+from connectx.settings import Settings, flag_name, kind_of
 
 Chosen = TypeVar("Chosen", bound=Settings)
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str, reports: bool = True) -> None:
+    def __init__(self, command: str, reports: bool = True, clustered: bool = False) -> None:
         summary = COMMANDS[command]
         description = f"{summary[0].upper()}{summary[1:]}."
         super().__init__(f"connectx {command}", description=description, allow_abbrev=False)
         if reports:
             self.add_argument("--json", action="store_true", help="report as JSON")
+        if clustered:
+            self.add_argument(
+                "--cluster", metavar="ADDRESS", help="run the jobs on this Ray cluster"
+            )
+        self.settings: set[str] = set()
 
     def error(self, message: str) -> NoReturn:
         raise ConnectXError(f"{message} (see `{self.prog} --help`)")
 
-    def add_settings(self, settings: type[Settings], *only: str) -> None:
+    def add_settings(self, settings: type[Settings], *only: str, hidden: bool = False) -> None:
         """A flag that is not given stays out of the result, so it can be told from a default."""
         for field in dataclasses.fields(settings):
-            if only and field.name not in only:
-                continue
-            choices = [choice for choice in field.metadata["choices"] if choice]
-            notes = [", ".join(choices)] * bool(choices)
-            notes += [f"default {field.default}"] * (field.default != "")
-            self.add_argument(
-                flag_name(field.name),
-                type=field.type,
-                default=argparse.SUPPRESS,
-                metavar="NAME" if choices else "N",
-                help=f"{field.metadata['help']} ({'; '.join(notes)})",
-            )
+            if field.name not in self.settings and (field.name in only or not only):
+                self.settings.add(field.name)
+                self.add_argument(
+                    flag_name(field.name),
+                    default=argparse.SUPPRESS,
+                    help=argparse.SUPPRESS if hidden else help_for(field),
+                    **reader_for(kind_of(field)),
+                )
+
+
+def help_for(field: dataclasses.Field[Any]) -> str:
+    choices = ", ".join(filter(None, field.metadata["choices"]))
+    default = "" if field.default in ("", None) else f"default {field.default}"
+    notes = "; ".join(filter(None, [choices, default]))
+    return field.metadata["help"] + (notes and f" ({notes})")
+
+
+def reader_for(kind: type) -> dict[str, Any]:
+    if kind is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    return {"type": kind, "metavar": "NAME" if kind is str else "N"}
 
 
 def given(settings: type[Settings], flags: argparse.Namespace) -> dict[str, Any]:

@@ -7,12 +7,13 @@ from connectx.cli.flags import Parser, at_least, settings_from
 from connectx.cli.printing import percent, print_json, print_table, value_word
 from connectx.evaluation.grading import grade_player, load_exam
 from connectx.evaluation.notation import draw_board
+from connectx.jobs import jobs_on
 from connectx.runtime.board import Shape
 from connectx.settings import BoardSettings
 
 
 def main(arguments: list[str]) -> None:
-    parser = Parser("grade")
+    parser = Parser("grade", clustered=True)
     parser.add_argument("agent", help=AGENT_HELP)
     parser.add_argument("--positions", type=Path, metavar="FILE", help="default: the built-in set")
     parser.add_argument(
@@ -30,9 +31,9 @@ def main(arguments: list[str]) -> None:
     shape = settings_from(BoardSettings, flags).shape
 
     player = player_from(flags.agent, flags)
-    report = grade_player(
-        player, load_exam(flags.positions, shape, flags.limit), flags.seed, flags.mistakes
-    )
+    with jobs_on(flags.cluster):
+        exam = load_exam(flags.positions, shape, flags.limit)
+        report = grade_player(player, exam, flags.seed, flags.mistakes)
     if flags.json:
         print_json(report)
         return

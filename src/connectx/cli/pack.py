@@ -40,6 +40,7 @@ def main(arguments: list[str]) -> bool:
     data, packing = pack_model(flags.model, flags.style, hints)
     if not flags.json:
         print(f"Packing {packing.model} ({board_shape(*packing.board)}), {packing.style} style.")
+    if not flags.json and packing.keras_difference is not None:
         print(f"Its numpy outputs match Keras to {packing.keras_difference:.0e}.", flush=True)
     published = publish(data, packing, flags.out, flags.validate, settings)
     if flags.json:

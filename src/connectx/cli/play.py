@@ -1,13 +1,21 @@
+import argparse
 import contextlib
 import threading
 import webbrowser
+from pathlib import Path
 
 from connectx import assets
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, at_least, given, settings_from
+from connectx.errors import ConnectXError
 from connectx.evaluation.players import ModelPlayer
-from connectx.models.store import newest_run, read_network
+from connectx.games import tictactoe
+from connectx.games.catalogue import BOARD_GAMES
+from connectx.models.store import game_of, newest_run, read_network, run_folder
 from connectx.settings import BoardSettings
+from connectx.training.run import Run
+from connectx.training.trained import load_brain
+from connectx.web.games import ConnectXPage, PageGame, TicTacToePage
 from connectx.web.opponent import Opponent
 from connectx.web.server import LOOPBACK, create_app, listen
 
@@ -15,20 +23,35 @@ from connectx.web.server import LOOPBACK, create_app, listen
 def main(arguments: list[str]) -> None:
     parser = Parser("play", reports=False)
     parser.add_argument("agent", nargs="?", help=f"{AGENT_HELP} (default: what `pack` would write)")
+    parser.add_argument("--game", choices=BOARD_GAMES, help="default: the run's, else connectx")
     parser.add_argument("--port", type=at_least(0), default=0, help="default: any free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_settings(BoardSettings)
     add_agent_flags(parser)
     flags = parser.parse_args(arguments)
 
+    folder = run_folder(flags.agent) if flags.agent else None
+    if (flags.game or (folder and game_of(folder))) == tictactoe.NAME:
+        serve(tictactoe_page(folder or newest_run(tictactoe.NAME)), flags)
+        return
     shape = settings_from(BoardSettings, flags).shape
     player = player_from(flags.agent or f"{newest_run() or 'shipped'}:perfect", flags)
     network = player.network if isinstance(player, ModelPlayer) else read_network(assets.WEIGHTS)
+    shape = shape if given(BoardSettings, flags) else network.shape
     with contextlib.closing(Opponent(player)) as opponent:
-        app = create_app(opponent, network, shape if given(BoardSettings, flags) else network.shape)
-        server = listen(app, flags.port)
-        address = f"http://{LOOPBACK}:{server.port}/"
-        print(f"Playing {player.name} at {address} (Ctrl-C stops it)", flush=True)
-        if not flags.no_browser:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        server.serve_forever()
+        serve(ConnectXPage(opponent, network, shape), flags)
+
+
+def tictactoe_page(folder: Path | None) -> TicTacToePage:
+    if not folder or game_of(folder) != tictactoe.NAME:
+        raise ConnectXError("this needs a run of it: connectx train tabular --game tictactoe")
+    return TicTacToePage(str(folder), load_brain(Run.open(folder))[1].scores)
+
+
+def serve(game: PageGame, flags: argparse.Namespace) -> None:
+    server = listen(create_app(game), flags.port)
+    address = f"http://{LOOPBACK}:{server.port}/"
+    print(f"Playing {game.setup()['agent']} at {address} (Ctrl-C stops it)", flush=True)
+    if not flags.no_browser:
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    server.serve_forever()

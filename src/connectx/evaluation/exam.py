@@ -71,6 +71,7 @@ def built_in_exam() -> Exam:
     return Exam(Batch(LADDER, arrays["mine"], arrays["theirs"]), arrays["scores"])
 
 
+@functools.cache
 def standard_exam(shape: Shape) -> Exam:
     """The same for a shape every time, and held out of training."""
     if shape == LADDER:

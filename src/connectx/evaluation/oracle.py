@@ -1,24 +1,15 @@
 """The solver as the tools use it: cached on disk, with the shipped book and guide."""
 
 import functools
-import hashlib
-from pathlib import Path
 
-from connectx import assets, runtime
+from connectx import assets
+from connectx.compiling import kernel_digest
 from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.perfect import moves_reaching
 from connectx.runtime.position import Position
 from connectx.runtime.solver import NO_LIMIT, CompiledSolver, Limit, Solver
 
 COMPILED_REACH, INTERPRETED_REACH = 70_000_000, 20_000  # nodes times columns
-KERNEL_MODULES = ("board", "guide", "jit", "node", "ordering", "proof", "table", "zugzwang")
-
-
-@functools.cache
-def kernel_digest() -> str:
-    folder = Path(runtime.__file__).parent
-    sources = b"".join((folder / f"{name}.py").read_bytes() for name in KERNEL_MODULES)
-    return hashlib.sha256(sources).hexdigest()[:12]
 
 
 def compiled_solver(shape: Shape, book: bool = True) -> CompiledSolver:

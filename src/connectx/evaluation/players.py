@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from connectx import assets
+from connectx.compiling import kernel_digest
 from connectx.errors import ConnectXError
 from connectx.evaluation.forfeits import Forfeit
 from connectx.evaluation.harness import (
@@ -19,7 +20,6 @@ from connectx.evaluation.harness import (
     kaggle_environments,
     observation_of,
 )
-from connectx.evaluation.oracle import kernel_digest
 from connectx.evaluation.sandbox import Conditions, Sandbox, check_encoding, read_agent
 from connectx.models.loading import ModelHints, load_network
 from connectx.models.store import locate_model

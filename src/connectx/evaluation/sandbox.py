@@ -88,7 +88,7 @@ class Sandbox:
     def start_host(self, folder: Path) -> subprocess.Popen[bytes]:
         hidden = ["connectx"] if self.conditions.numba else ["connectx", "numba"]
         arguments = [str(folder / "main.py"), str(self.crash_log), str(self.seed % 2**32), *hidden]
-        private = ("KAGGLE_", "PYTHONPATH")
+        private = ("KAGGLE_", "RAY_AUTH_", "TF_ENABLE_ONEDNN_OPTS", "PYTHONPATH")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(private)}
         environment |= {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONHASHSEED": "0"}
         return subprocess.Popen(

@@ -1,76 +1,165 @@
 """The Keras networks that training starts from."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from connectx.errors import ConnectXError
 from connectx.models.backend import Model, keras
 from connectx.models.export import layout_size
 from connectx.runtime.board import Shape
+from connectx.settings import Settings, setting
 
 MLP_NARROWING = 8  # for a given time, a wide first layer and narrow later ones learn the most
 MLP_LEAST_UNITS = 16
 CONVOLUTION_HEAD_CHANNELS = 8
 CONVOLUTION_HEAD_UNITS = 128
+ATARI_CONVOLUTIONS = ((32, 8, 4), (64, 4, 2), (64, 3, 1))  # channels, size and stride
+ATARI_LEAST_PIXELS = 36
+
+Tensor = Any
 
 
-def mlp(shape: Shape, layout: str, width: int, depth: int) -> tuple[Any, Any]:
-    inputs = keras.Input(layout_size(shape, layout)[1:], name="position")
-    features = keras.layers.Dense(width, "relu")(inputs)
+def mlp(inputs: Tensor, design: "Design") -> Tensor:
+    features = design.hidden(keras.layers.Dense(design.units), inputs)
     features = keras.layers.Multiply()([features, features])  # squaring lets inputs act in pairs
-    for _ in range(depth):
-        features = keras.layers.Dense(max(width // MLP_NARROWING, MLP_LEAST_UNITS), "relu")(
-            features
-        )
-    return inputs, features
+    for _ in range(design.depth):
+        narrow = keras.layers.Dense(max(design.units // MLP_NARROWING, MLP_LEAST_UNITS))
+        features = design.hidden(narrow, features)
+    return features
 
 
-def residual_convolutions(shape: Shape, layout: str, width: int, depth: int) -> tuple[Any, Any]:
-    def convolve(tensor: Any, activation: str | None) -> Any:
-        return keras.layers.Conv2D(width, 3, padding="same", activation=activation)(tensor)
+def plain(features: Tensor, design: "Design") -> Tensor:
+    for _ in range(1 + design.depth):
+        features = design.hidden(keras.layers.Dense(design.units), features)
+    return features
 
-    planes, _ = layout_size(shape, layout)
-    inputs = keras.Input((shape.rows, shape.columns, planes), name="position")
-    features = convolve(inputs, "relu")
-    for _ in range(depth):
-        change = convolve(convolve(features, "relu"), None)
+
+def residual_convolutions(inputs: Tensor, design: "Design") -> Tensor:
+    def convolution() -> Any:
+        return keras.layers.Conv2D(design.units, 3, padding="same")
+
+    features = design.hidden(convolution(), inputs)
+    for _ in range(design.depth):
+        change = design.normalised(convolution()(design.hidden(convolution(), features)))
         features = keras.layers.ReLU()(keras.layers.Add()([features, change]))
-    features = keras.layers.Conv2D(CONVOLUTION_HEAD_CHANNELS, 1, activation="relu")(features)
+    features = design.pooled(features)
+    features = design.hidden(keras.layers.Conv2D(CONVOLUTION_HEAD_CHANNELS, 1), features)
     features = keras.layers.Flatten()(features)
-    return inputs, keras.layers.Dense(CONVOLUTION_HEAD_UNITS, "relu")(features)
+    return design.hidden(keras.layers.Dense(CONVOLUTION_HEAD_UNITS), features)
+
+
+def atari(features: Tensor, design: "Design") -> Tensor:
+    """The network of Mnih et al., 2015."""
+    if min(features.shape[1:3]) < ATARI_LEAST_PIXELS:
+        raise ConnectXError(f"--architecture atari needs {ATARI_LEAST_PIXELS} pixels a side")
+    for channels, size, stride in ATARI_CONVOLUTIONS:
+        features = design.hidden(keras.layers.Conv2D(channels, size, stride), features)
+    features = keras.layers.Flatten()(design.pooled(features))
+    return design.hidden(keras.layers.Dense(design.units), features)
 
 
 class Architecture(NamedTuple):
-    build_trunk: Callable[[Shape, str, int, int], tuple[Any, Any]]  # gives its input and features
-    layout: str
+    build_trunk: Callable[[Tensor, "Design"], Tensor]
+    convolves: bool
     usual_width: int
+
+    @property
+    def layout(self) -> str:
+        return "tactical" if self.convolves else "tactical-lines"
+
+    def board_input(self, shape: Shape, layout: str) -> tuple[int, ...]:
+        planes, numbers = layout_size(shape, layout)
+        if self.convolves and numbers != shape.cells:
+            raise ConnectXError(f"convolutions need planes of the board, which {layout} is not")
+        return (shape.rows, shape.columns, planes) if self.convolves else (planes * numbers,)
 
 
 ARCHITECTURES = {
-    "mlp": Architecture(mlp, "tactical-lines", 640),
-    "conv": Architecture(residual_convolutions, "tactical", 32),
+    "mlp": Architecture(mlp, False, 640),
+    "plain": Architecture(plain, False, 128),
+    "conv": Architecture(residual_convolutions, True, 32),
+    "atari": Architecture(atari, True, 512),
 }
 
 
-def policy_and_value(architecture: Architecture, shape: Shape, width: int, depth: int) -> Model:
-    """Outputs column logits and a value.
+@dataclass(frozen=True)
+class Design(Settings):
+    architecture: str = setting("mlp", "the kind of network", choices=tuple(ARCHITECTURES))
+    width: int = setting(0, "units or channels; 0 is the architecture's usual", 0, 4096)
+    depth: int = setting(2, "layers, or residual blocks, after the first", 0, 32)
+    dropout: float = setting(0.0, "the share of each hidden layer dropped in training", 0, 0.9)
+    batch_norm: bool = setting(False, "normalise each hidden layer")
+    max_pool: bool = setting(False, "pool 2x2 after the convolutions")
+    dueling: bool = setting(False, "add one learned number to the scores of all moves")
 
-    The value is P(at least a draw) + P(a win) - 1. The layer `outcome` has the logits of those two,
-    so a label that is only a bound can still train one of them.
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_pool and not self.kind.convolves:
+            raise ConnectXError("--max-pool needs --architecture conv")
+
+    @property
+    def kind(self) -> Architecture:
+        return ARCHITECTURES[self.architecture]
+
+    @property
+    def units(self) -> int:
+        return self.width or self.kind.usual_width
+
+    def hidden(self, layer: Any, inputs: Tensor) -> Tensor:
+        features = keras.layers.ReLU()(self.normalised(layer(inputs)))
+        return keras.layers.Dropout(self.dropout)(features) if self.dropout else features
+
+    def normalised(self, features: Tensor) -> Tensor:
+        # Keras's momentum of 0.99 would lag far behind a network that changes this quickly.
+        return (
+            keras.layers.BatchNormalization(momentum=0.9)(features) if self.batch_norm else features
+        )
+
+    def pooled(self, features: Tensor) -> Tensor:
+        return keras.layers.MaxPooling2D(2, padding="same")(features) if self.max_pool else features
+
+
+def new_model(
+    design: Design, input_shape: tuple[int, ...], dtype: str, actions: int, with_value: bool
+) -> Model:
+    """Outputs a score for each move and, `with_value`, a value. Inputs of bytes are pixels."""
+    inputs = keras.Input(input_shape, dtype=dtype, name="position")
+    features = keras.layers.Rescaling(1 / 255)(inputs) if dtype == "uint8" else inputs
+    if design.kind.convolves and len(input_shape) != 3:
+        raise ConnectXError(f"this game has no image for --architecture {design.architecture}")
+    if not design.kind.convolves and len(input_shape) > 1:
+        features = keras.layers.Reshape((math.prod(input_shape),))(features)
+    features = design.kind.build_trunk(features, design)
+    policy = policy_head(features, actions)
+    if design.dueling:
+        policy = keras.layers.Add()([policy, keras.layers.Dense(1)(features)])
+    return keras.Model(inputs, [policy, value_head(features)] if with_value else policy)
+
+
+def policy_head(features: Tensor, actions: int) -> Tensor:
+    return keras.layers.Dense(actions, name="policy")(features)
+
+
+def value_head(features: Tensor) -> Tensor:
+    """P(at least a draw) + P(a win) - 1.
+
+    The layer `outcome` has the logits of those two, so a label that is only a bound can still train
+    one of them.
     """
-    width = width or architecture.usual_width
-    inputs, features = architecture.build_trunk(shape, architecture.layout, width, depth)
-    policy = keras.layers.Dense(shape.columns, name="policy")(features)
     outcome = keras.layers.Dense(2, name="outcome")(features)
     expectation = keras.layers.Dense(1, name="value", trainable=False)
     value = expectation(keras.layers.Activation("sigmoid")(outcome))
     expectation.set_weights([np.ones((2, 1)), -np.ones(1)])
-    return keras.Model(inputs, [policy, value])
+    return value
 
 
 def at_half_precision(model: Model) -> Model:
     """An uncompiled copy whose kernels pack into half the bytes with no change of output."""
     copy = keras.models.clone_model(model)
-    copy.set_weights([w.astype(np.float16) if w.ndim > 1 else w for w in model.get_weights()])
+    with np.errstate(over="ignore"):  # exporting refuses what overflows
+        copy.set_weights([w.astype(np.float16) if w.ndim > 1 else w for w in model.get_weights()])
     return copy

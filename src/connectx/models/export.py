@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -62,9 +63,13 @@ def export(model: Model, reading: Reading) -> Network:
         "outputs": graph.outputs,
         "steps": graph.steps,
     }
-    if not all(np.isfinite(array).all() for array in graph.arrays.values()):
-        raise ConnectXError("the model has NaN or infinite weights; its training diverged")
+    check_finite(graph.arrays.values())
     return Network(plan, graph.arrays)
+
+
+def check_finite(weights: Iterable[np.ndarray]) -> None:
+    if not all(np.isfinite(array).all() for array in weights):
+        raise ConnectXError("the model has NaN or infinite weights; its training diverged")
 
 
 def plan_input(input_shape: list[int], reading: Reading) -> dict[str, Any]:
@@ -89,7 +94,7 @@ def plan_input(input_shape: list[int], reading: Reading) -> dict[str, Any]:
 
 def layout_size(shape: Shape, layout: str) -> tuple[int, ...]:
     """Its planes, and the numbers in each."""
-    return LAYOUTS[layout](Batch.of([Position(shape)])).shape[1:]
+    return LAYOUTS[layout](Batch.of([Position(shape)])).shape[:2]
 
 
 def without_ones(lengths: list[int]) -> list[int]:

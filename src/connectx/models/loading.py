@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from connectx.errors import ConnectXError
+from connectx.errors import ConnectXError, first_line
 from connectx.files import MEGABYTE
 from connectx.models.backend import Model, keras
 from connectx.models.export import Reading, export, layout_size, output_sizes, without_ones
 from connectx.models.steps import TRANSLATORS, unsupported
-from connectx.models.store import MODEL_FILE, read_network
+from connectx.models.store import MODEL_FILE, holds_table, read_network
 from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.encoding import LAYOUTS
 from connectx.runtime.layers import ACTIVATIONS
@@ -44,7 +44,7 @@ def load_network(path: Path, hints: ModelHints) -> Network:
 
 
 def load_and_export(path: Path, hints: ModelHints) -> tuple[Model, Network]:
-    model = load_model(path / MODEL_FILE if path.is_dir() else path)
+    model = load_model(path)
     if reading := Reading.from_model_name(model.name):
         refuse_contradictions(path, reading, hints)
     elif hints.input:
@@ -63,6 +63,10 @@ def refuse_contradictions(path: Path, reading: Reading, hints: ModelHints) -> No
 
 
 def load_model(path: Path) -> Model:
+    """From a Keras file, or a run that has one."""
+    if holds_table(path):
+        raise ConnectXError(f"{path} has a table, not a network")
+    path = path / MODEL_FILE if path.is_dir() else path
     if path.suffix not in (".keras", ".h5", ".hdf5"):
         raise ConnectXError(f"{path} is not a .keras or .h5 file")
     if path.stat().st_size > MAX_MODEL_MEGABYTES * MEGABYTE:
@@ -74,7 +78,7 @@ def load_model(path: Path) -> Model:
     except ConnectXError:
         raise
     except Exception as error:  # the readers raise many kinds, and all mean the same to a user
-        reason = str(error).strip().partition("\n")[0][:200]
+        reason = first_line(error)
         raise ConnectXError(f"{path} is damaged, cut off or not a Keras model: {reason}") from error
     if not getattr(model, "inputs", None):
         raise ConnectXError(f"{path} has no input shape; start the model with keras.Input")

@@ -7,10 +7,12 @@ from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.files import BUILD, read_arrays, read_record, write_arrays
 from connectx.runtime.network import Network
+from connectx.settings import CONNECTX
 
 RUNS = BUILD / "runs"
 RUN_FILE, MODEL_FILE, NETWORK_FILE = "run.json", "model.keras", "network.npz"
-RUN_VERSION = NETWORK_VERSION = 1
+TABLE_FILE = "table.npz"
+RUN_VERSION = NETWORK_VERSION = TABLE_VERSION = 1
 
 
 def run_folder(name: str | Path) -> Path:
@@ -21,9 +23,15 @@ def run_folder(name: str | Path) -> Path:
 
 
 def locate_model(name: str | Path | None) -> Path:
-    """A run folder or a Keras file. The default is the newest run, else the shipped weights."""
-    if name is None:
-        return newest_run() or assets.WEIGHTS
+    """A ConnectX run or a Keras file. The default is the newest run, else the shipped weights."""
+    path = find_model(name) if name is not None else newest_run() or assets.WEIGHTS
+    if path.is_dir() and (game := game_of(path)) != CONNECTX:
+        raise ConnectXError(f"{path} is a run of {game}; only a ConnectX run can be an agent")
+    return path
+
+
+def find_model(name: str | Path) -> Path:
+    """A run of any game, or a Keras file."""
     if str(name) == "shipped":
         return assets.WEIGHTS
     path = Path(name).expanduser()
@@ -32,16 +40,30 @@ def locate_model(name: str | Path | None) -> Path:
     folder = run_folder(name)
     if not folder.is_dir():
         raise ConnectXError(f"there is no run or model file {name}")
-    if not (folder / MODEL_FILE).exists():
+    if not brain_file(folder).exists():
         raise ConnectXError(f"{folder} has no {MODEL_FILE}")
     return folder
 
 
-def newest_run() -> Path | None:
-    """The ConnectX run whose model was saved last."""
-    for model in sorted(RUNS.glob(f"*/{MODEL_FILE}"), key=lambda path: -path.stat().st_mtime_ns):
-        if read_record(model.with_name(RUN_FILE), RUN_VERSION)["settings"]["game"] == "connectx":
-            return model.parent
+def brain_file(folder: Path) -> Path:
+    return folder / TABLE_FILE if holds_table(folder) else folder / MODEL_FILE
+
+
+def holds_table(path: Path) -> bool:
+    return (path / TABLE_FILE).exists()
+
+
+def game_of(folder: Path) -> str:
+    record = folder / RUN_FILE
+    return read_record(record, RUN_VERSION)["settings"]["game"] if record.exists() else CONNECTX
+
+
+def newest_run(game: str = CONNECTX) -> Path | None:
+    """The run of this game whose model was saved last."""
+    brains = [brain_file(record.parent) for record in RUNS.glob(f"*/{RUN_FILE}")]
+    for brain in sorted(filter(Path.exists, brains), key=lambda path: -path.stat().st_mtime_ns):
+        if game_of(brain.parent) == game:
+            return brain.parent
     return None
 
 

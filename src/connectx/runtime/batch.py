@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Batch:
     theirs: np.ndarray
 
     @classmethod
-    def of(cls, positions: Sequence[Position]) -> "Batch":
+    def of(cls, positions: Sequence[Position]) -> Self:
         shapes, mine, theirs = zip(*positions, strict=True)
         return cls(shapes[0], bitboards(shapes[0], mine), bitboards(shapes[0], theirs))
 
@@ -38,8 +38,8 @@ class Batch:
     def __len__(self) -> int:
         return len(self.mine)
 
-    def __getitem__(self, index: Any) -> "Batch":
-        return Batch(self.shape, self.mine[index], self.theirs[index])
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.shape, self.mine[index], self.theirs[index])
 
     def positions(self) -> list[Position]:
         sides = zip(self.mine.tolist(), self.theirs.tolist(), strict=True)
@@ -51,7 +51,7 @@ class Batch:
 
     @property
     def plies(self) -> np.ndarray:
-        return np.fromiter(map(int.bit_count, self.stones.tolist()), np.int64)
+        return np.bitwise_count(self.stones).astype(np.int64)
 
     @property
     def is_lost(self) -> np.ndarray:
@@ -70,33 +70,53 @@ class Batch:
         return self.by_column(playable_cells(self.shape, self.stones)).astype(bool)
 
     def sensible_moves(self) -> np.ndarray:
-        """[positions, columns] of bool: wins in one, else safe moves, else any."""
+        """[positions, columns] of bool."""
+        return self.by_column(self.sensible_cells()).astype(bool)
+
+    def sensible_cells(self) -> np.ndarray:
+        """Wins in one, else safe moves, else any."""
         my_threats, their_threats = self.threats()
         playable = playable_cells(self.shape, self.stones)
         cells = playable & my_threats
         for fallback in (safe_cells(self.shape, self.stones, their_threats), playable):
             cells = np.where(cells != 0, cells, fallback)
-        return self.by_column(cells).astype(bool)
+        return cells
 
     def children(self) -> "Batch":
         """[positions, columns]. A full column's child is meaningless."""
         theirs = self.mine[:, None] | self.by_column(playable_cells(self.shape, self.stones))
         return Batch(self.shape, np.broadcast_to(self.theirs[:, None], theirs.shape), theirs)
 
-    def play(self, moves: np.ndarray) -> "Batch":
+    def play(self, moves: np.ndarray) -> Self:
         cells = playable_cells(self.shape, self.stones) & column_masks(self.shape)[moves]
-        return Batch(self.shape, self.theirs, self.mine | cells)
+        return type(self)(self.shape, self.theirs, self.mine | cells)
 
     def mirrored(self) -> "Batch":
         return Batch(self.shape, *mirror_image(self.shape, np.array([self.mine, self.theirs])))
 
     def by_column(self, cells: np.ndarray) -> np.ndarray:
-        return cells[:, None] & column_masks(self.shape)
+        return (column_masks(self.shape)[:, None] & cells).T  # numpy is quick along long rows
 
 
 def bitboards(shape: Shape, values: Sequence[int]) -> np.ndarray:
     """Boards too large for a word stay Python integers."""
     return np.array(values, np.int64 if shape.fits_word else object)
+
+
+def bitboards_to_bytes(shape: Shape, boards: np.ndarray) -> np.ndarray:
+    """With a new last axis of bytes, the lowest first."""
+    if shape.fits_word:
+        return np.ascontiguousarray(boards, "<i8")[..., None].view(np.uint8)
+    size = shape.bits // 8 + 1
+    data = b"".join((board & shape.everywhere).to_bytes(size, "little") for board in boards.flat)
+    return np.frombuffer(data, np.uint8).reshape(*boards.shape, size)
+
+
+def bitboards_from_bytes(shape: Shape, data: np.ndarray) -> np.ndarray:
+    if shape.fits_word:
+        return data.view("<i8")[..., 0]
+    boards = [int.from_bytes(row.tobytes(), "little") for row in data.reshape(-1, data.shape[-1])]
+    return bitboards(shape, boards).reshape(data.shape[:-1])
 
 
 @functools.cache

@@ -39,6 +39,17 @@ def normalise(x: Tensor, axes: list[int], epsilon: float) -> Tensor:
     return centred / np.sqrt(np.square(centred).mean(tuple(axes), keepdims=True) + epsilon)
 
 
+def look_up(x: Tensor, places: np.ndarray, keys: np.ndarray, rows: Tensor) -> Tensor:
+    """The row of a table whose sorted `keys` hold `x @ places`, or zeros if there is none."""
+    at, found = find_keys(keys, x.astype(np.int64) @ places)
+    return rows[at] * found[:, None]
+
+
+def find_keys(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    at = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+    return at, keys[at] == wanted
+
+
 def merge(combine: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
     """As Keras does, give inputs of lower rank new axes right after the batch."""
 
@@ -110,6 +121,7 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = ACTIVATIONS | {
     "dense": dense,
     "convolve": convolve,
     "gather": gather,
+    "look_up": look_up,
     "normalise": normalise,
     "affine": lambda x, scale, shift: x * scale + shift,
     "max_over": lambda x, axes: x.max(tuple(axes)),

@@ -10,10 +10,11 @@ from connectx.runtime.batch import Batch
 from connectx.runtime.board import board_shape
 from connectx.runtime.encoding import encode
 from connectx.runtime.layers import OPERATIONS, Tensor
+from connectx.runtime.pauses import keep_freed_memory
 
 WINNING_SCORE = 1e30  # above anything that a network says
 SMALLEST_PROBABILITY = 1e-30
-CHUNK_POSITIONS = 64  # at a time, which bounds memory and keeps the work in cache
+CHUNK_POSITIONS = 512  # at a time, which bounds memory and keeps the work in cache
 
 
 class Opinion(NamedTuple):
@@ -25,6 +26,7 @@ class Network:
     """`plan` is plain JSON; docs/formats.md describes it."""
 
     def __init__(self, plan: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+        keep_freed_memory()
         self.plan, self.arrays = plan, arrays
         self.shape = board_shape(*plan["board"])
         self.has_policy, self.has_value = "policy" in plan, "value" in plan
@@ -45,6 +47,10 @@ class Network:
 
     def opinion(self, batch: Batch) -> Opinion:
         """A head that the model lacks reads as zeros."""
+        if len(batch) > CHUNK_POSITIONS:
+            starts = range(0, len(batch), CHUNK_POSITIONS)
+            parts = [self.opinion(batch[at : at + CHUNK_POSITIONS]) for at in starts]
+            return Opinion(*map(np.concatenate, zip(*parts, strict=True)))
         outputs = [output.reshape(len(batch), -1) for output in self.forward(self.encode(batch))]
         logits, values = np.zeros((len(batch), self.shape.columns)), np.zeros(len(batch))
         if head := self.plan.get("policy"):
@@ -61,11 +67,6 @@ class Network:
 
     def move_scores(self, batch: Batch) -> np.ndarray:
         """[positions, columns] from one forward pass. Higher is better; a full column is -inf."""
-        if len(batch) > CHUNK_POSITIONS:
-            starts = range(0, len(batch), CHUNK_POSITIONS)
-            return np.concatenate(
-                [self.move_scores(batch[at : at + CHUNK_POSITIONS]) for at in starts]
-            )
         legal = batch.legal_moves()
         scores = np.full(legal.shape, -np.inf)
         if self.plan["plays_by"] == "policy":

@@ -15,7 +15,7 @@ from connectx.files import MEGABYTE
 from connectx.models.backend import Model
 from connectx.models.export import check_parity, halved
 from connectx.models.loading import ModelHints, load_and_export
-from connectx.models.store import describe_model, locate_model
+from connectx.models.store import describe_model, holds_table, locate_model, read_network
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.network import Network
@@ -30,8 +30,10 @@ def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[
     if style not in STYLES:
         raise ConnectXError(f"--style must be one of {', '.join(STYLES)}, not {style!r}")
     source = locate_model(name)
-    model, network = load_and_export(source, hints)
-    network, difference = smallest_faithful(model, network)
+    if holds_table(source):
+        network, difference = read_network(source), None
+    else:
+        network, difference = smallest_faithful(*load_and_export(source, hints))
     data = bundle(style, network.plan, array_groups(style, network)).encode()
     if len(data) > MAX_UPLOAD_MEGABYTES * MEGABYTE:
         raise ConnectXError(

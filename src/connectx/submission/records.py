@@ -19,7 +19,7 @@ class Packing:
     style: str
     board: list[int]  # rows, columns, inarow
     bytes: int
-    keras_difference: float
+    keras_difference: float | None  # a table has no Keras form
     network_good_moves: float | None  # on the built-in exam, if it is for the ladder's board
 
 

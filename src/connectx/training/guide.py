@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from connectx import assets
+from connectx.compiling import kernel_digest
 from connectx.evaluation.openings import random_opening
-from connectx.evaluation.oracle import kernel_digest
 from connectx.files import write_arrays
 from connectx.jobs import Workers
 from connectx.models.backend import Model, keras

@@ -1,47 +1,54 @@
-"""The loop that every learner shares: the budget, evaluation, progress and checkpoints."""
+"""The loop that every learner shares: the budget, assessment, progress and checkpoints."""
 
 import math
 import sys
 import time
 
 from connectx.errors import ConnectXError
-from connectx.evaluation.exam import Exam, standard_exam
 from connectx.jobs import Workers
-from connectx.models.export import export
 from connectx.progress import progress_bar
+from connectx.training.assessment import Assessor, assessor_for
+from connectx.training.curves import Metrics, describe
 from connectx.training.learner import Learner
 from connectx.training.learners import learner_named
-from connectx.training.run import Metrics, Run
+from connectx.training.run import Run
+from connectx.training.stage import game_for
 
-EVALUATION_SECONDS = 20
-CHECKPOINT_SECONDS = 45
+ASSESSMENTS = 25  # a run, evenly spread
+MOST_SECONDS_UNASSESSED = 60
+REST_AFTER_ASSESSING = 12  # times as long as it took, which bounds its share of the budget
+CHECKPOINT_SECONDS = 40
 
 
-def train_run(run: Run) -> Metrics:
+def train_run(run: Run, quiet: bool = False) -> Metrics:
     """Train until the budget is spent. On Ctrl-C, save the model and then let it through."""
     started = time.monotonic()
+    game = game_for(run.settings)
     with run.claimed(), Workers() as workers:
-        exam = standard_exam(run.settings.shape)
-        learner = learner_named(run.learner)(run.settings, exam, workers)
-        sitting = Sitting(run, learner, exam, started)
+        learner = learner_named(run.learner)(run.settings_to_build_from(), game, workers)
+        sitting = Sitting(run, learner, assessor_for(run.settings, game), started)
+        if not quiet:
+            verb = "Resuming" if run.has_begun else "Training"
+            print(f"{verb} {run.learner} in {run.folder}", file=sys.stderr)
         try:
-            sitting.train()
+            sitting.train(quiet)
         except KeyboardInterrupt:
-            sitting.save()
+            sitting.finish()
             raise
-        sitting.save()
+        sitting.finish()
         return sitting.metrics
 
 
 class Sitting:
     """One process's stretch of a run."""
 
-    def __init__(self, run: Run, learner: Learner, exam: Exam, started: float) -> None:
-        self.run, self.learner, self.exam = run, learner, exam
+    def __init__(self, run: Run, learner: Learner, assessor: Assessor, started: float) -> None:
+        self.run, self.learner, self.assessor = run, learner, assessor
         self.metrics = run.restore(learner)
-        self.saved_rounds = len(self.metrics)
+        self.rounds_before = self.assessed_rounds = len(self.metrics)
         self.origin = started - (self.metrics[-1]["seconds"] if self.metrics else 0)
-        self.evaluated_at, self.saved_at = -math.inf, self.seconds
+        self.saved_at = self.seconds
+        self.assessed_at = self.rested_at = self.assessed_progress = -math.inf
 
     @property
     def seconds(self) -> float:
@@ -52,20 +59,21 @@ class Sitting:
         settings = self.run.settings
         if settings.rounds:
             return len(self.metrics) / settings.rounds
-        return self.seconds / (60 * settings.minutes) if self.metrics else 0  # at least one round
+        return self.metrics[-1]["seconds"] / (60 * settings.minutes) if self.metrics else 0
 
-    def train(self) -> None:
-        with progress_bar() as bar:
+    def train(self, quiet: bool) -> None:
+        with progress_bar(hidden=quiet) as bar:
             task = bar.add_task("starting", total=1)
             while (progress := self.progress) < 1:
                 self.train_round(progress)
-                if self.seconds >= self.evaluated_at + EVALUATION_SECONDS:
-                    status = self.evaluate()
-                    bar.update(task, description=status)
-                    if bar.disable:  # a log has no bar to show it on
-                        print(f"{self.seconds:5.0f} s  {status}", file=sys.stderr)
                 if self.seconds >= self.saved_at + CHECKPOINT_SECONDS:
                     self.save()
+                if self.is_assessment_due():
+                    self.assess()
+                    status = describe(self.metrics)
+                    bar.update(task, description=status)
+                    if bar.disable and not quiet:  # a log has no bar to show it on
+                        print(f"{self.seconds:5.0f} s  {status}", file=sys.stderr)
                 bar.update(task, completed=self.progress)
 
     def train_round(self, progress: float) -> None:
@@ -75,18 +83,26 @@ class Sitting:
             raise ConnectXError(
                 "training diverged; the last saved model is kept. Lower the learning rate"
             )
-        self.metrics.append({"round": number, "seconds": round(self.seconds, 1), **results})
+        self.metrics.append({"round": number, "seconds": round(self.seconds, 2), **results})
 
-    def evaluate(self) -> str:
-        latest = self.metrics[-1]
-        if "good_moves" not in latest:
-            network = export(self.learner.model, self.learner.reading)
-            latest["good_moves"] = self.exam.good_move_rate(network)
-            self.evaluated_at = self.seconds
-        return f"held-out good moves {latest['good_moves']:.1%}, loss {latest['loss']:.3f}"
+    def is_assessment_due(self) -> bool:
+        overdue = self.seconds >= self.assessed_at + MOST_SECONDS_UNASSESSED
+        moved_on = self.progress >= self.assessed_progress + 1 / ASSESSMENTS
+        return (overdue or moved_on) and self.seconds >= self.rested_at
+
+    def assess(self) -> None:
+        began = self.seconds
+        self.metrics[-1] |= self.assessor(self.learner.brain)
+        self.assessed_rounds, self.assessed_progress = len(self.metrics), self.progress
+        self.assessed_at = self.seconds
+        self.rested_at = self.seconds + REST_AFTER_ASSESSING * (self.seconds - began)
 
     def save(self) -> None:
-        if len(self.metrics) > self.saved_rounds:
-            self.evaluate()
-            self.run.save(self.learner, self.metrics)
-            self.saved_rounds, self.saved_at = len(self.metrics), self.seconds
+        self.saved_at = self.seconds
+        self.run.save(self.learner, self.metrics)
+
+    def finish(self) -> None:
+        if len(self.metrics) > self.assessed_rounds:
+            self.assess()
+        if len(self.metrics) > self.rounds_before:
+            self.save()

@@ -18,8 +18,11 @@ class Memory:
         self.records[(self.added + np.arange(len(records))) % len(self.records)] = records
         self.added += len(records)
 
-    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return self.records[rng.integers(len(self), size=count)] if len(self) else self.records[:0]
+    def sample(self, count: int, rng: np.random.Generator, latest: int = 0) -> np.ndarray:
+        """Evenly from all, or from the `latest` so many."""
+        if not (among := min(latest or len(self), len(self))):
+            return self.records[:0]
+        return self.records[(self.added - 1 - rng.integers(among, size=count)) % len(self.records)]
 
     def oldest_first(self) -> np.ndarray:
         return np.roll(self.records[: len(self)], -self.added)

@@ -2,9 +2,7 @@
 
 import contextlib
 import dataclasses
-import itertools
 import json
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,26 +10,13 @@ from typing import Any
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.files import (
-    read_arrays,
-    read_record,
-    replacing,
-    sole_use_of,
-    write_arrays,
-    write_json,
-)
-from connectx.models.architectures import at_half_precision
-from connectx.models.export import export, halved
-from connectx.models.store import MODEL_FILE, RUN_FILE, RUN_VERSION, RUNS, write_network
-from connectx.settings import flag_name
-from connectx.training.curves import plot_curves
+from connectx.files import read_arrays, read_record, sole_use_of, write_arrays, write_json
+from connectx.models.store import RUN_FILE, RUN_VERSION
+from connectx.training.curves import Metrics, plot_curves
 from connectx.training.learner import Learner, RunSettings
-from connectx.training.learners import DEFAULT_LEARNER, learner_named
+from connectx.training.learners import learner_named
 
 CHECKPOINT_FILE, METRICS_FILE, CURVES_FILE = "checkpoint.npz", "metrics.json", "curves.png"
-BUDGET_SETTINGS = {"minutes", "rounds"}  # the only ones that may change when a run resumes
-
-Metrics = list[dict[str, float]]  # each has at least `round` and `seconds`
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,69 +26,72 @@ class Run:
     settings: RunSettings
 
     @classmethod
-    def plan(cls, folder: Path | None, learner: str | None, given: dict[str, Any]) -> "Run":
-        """A new run, or the one in `folder` if what was given does not contradict it."""
-        saved: dict[str, Any] = {}
-        if folder and (folder / RUN_FILE).exists():
-            record = read_record(folder / RUN_FILE, RUN_VERSION)
-            saved = record["settings"]
-            refuse_conflicts(
-                folder, {"learner": record["learner"], **saved}, {"learner": learner, **given}
-            )
-            learner = record["learner"]
-            if "minutes" in given:
-                saved["rounds"] = 0  # or the old budget of rounds would overrule the new one
-        elif folder and folder.is_dir() and any(folder.glob("[!.]*")):
-            raise ConnectXError(f"{folder} is not a run, and is not empty; name another folder")
-        learner = learner or DEFAULT_LEARNER
-        settings_type = learner_named(learner).Settings
-        for name in given.keys() - {field.name for field in dataclasses.fields(settings_type)}:
-            raise ConnectXError(f"{learner} has no setting {name!r}")
-        return cls(folder or unused_folder(learner), learner, settings_type(**(saved | given)))
+    def open(cls, folder: Path) -> "Run":
+        if not (folder / RUN_FILE).is_file():
+            raise ConnectXError(f"there is no run {folder}")
+        record = read_record(folder / RUN_FILE, RUN_VERSION)
+        try:
+            settings = learner_named(record["learner"]).Settings(**record["settings"])
+        except (KeyError, TypeError) as error:
+            raise ConnectXError(f"{folder / RUN_FILE} is damaged: {error}") from error
+        return cls(folder, record["learner"], settings)
+
+    @property
+    def has_begun(self) -> bool:
+        return (self.folder / CHECKPOINT_FILE).exists()
+
+    def metrics(self) -> Metrics:
+        path = self.folder / METRICS_FILE
+        return read_record(path, RUN_VERSION)["metrics"] if path.exists() else []
+
+    def is_finished(self) -> bool:
+        metrics, settings = self.metrics(), self.settings
+        if settings.rounds:
+            return len(metrics) >= settings.rounds
+        return bool(metrics) and metrics[-1]["seconds"] >= 60 * settings.minutes
+
+    def settings_to_build_from(self) -> RunSettings:
+        """Once begun, a run no longer needs the model that it started from: it has its own."""
+        if self.settings.model and self.has_begun:
+            return dataclasses.replace(self.settings, model=str(self.folder.absolute()))
+        return self.settings
 
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
-        """Be the only process that writes here."""
+        """Be the only process that writes here. A run that fails to begin leaves nothing."""
         with sole_use_of(self.folder, "training"):
             for abandoned in self.folder.glob(".draft-*"):
                 abandoned.unlink()
-            record = {"learner": self.learner, "settings": dataclasses.asdict(self.settings)}
-            write_json(self.folder / RUN_FILE, {"version": RUN_VERSION, **record})
-            yield
+            record: dict[str, Any] = {"version": RUN_VERSION, "learner": self.learner}
+            write_json(self.folder / RUN_FILE, record | {"settings": vars(self.settings)})
+            try:
+                yield
+            except ConnectXError:
+                self.remove_if_blank()
+                raise
+
+    def remove_if_blank(self) -> None:
+        contents = list(self.folder.iterdir())
+        if {path.name for path in contents} == {RUN_FILE, ".lock"}:
+            for path in contents:
+                path.unlink()
+            with contextlib.suppress(OSError):  # it may be a link, or the working folder
+                self.folder.rmdir()
 
     def save(self, learner: Learner, metrics: Metrics) -> None:
-        model = at_half_precision(learner.model)
-        model.name = learner.reading.to_model_name()
-        network = export(model, learner.reading)  # refuses a diverged model before any write
-        write_network(self.folder, halved(network))
-        with replacing(self.folder / MODEL_FILE) as draft:
-            model.save(draft)
-        state = learner.state() | {"metrics": np.array(json.dumps(metrics))}
+        learner.brain.save(self.folder)  # first, since it refuses a diverged model
+        state = learner.state() | {"metrics": np.array(json.dumps(metrics).encode())}
         write_arrays(self.folder / CHECKPOINT_FILE, RUN_VERSION, state)
         write_json(self.folder / METRICS_FILE, {"version": RUN_VERSION, "metrics": metrics})
-        plot_curves(metrics, self.folder / CURVES_FILE)
+        plot_curves({"": [metrics]}, self.folder / CURVES_FILE)
 
     def restore(self, learner: Learner) -> Metrics:
-        checkpoint = self.folder / CHECKPOINT_FILE
-        if not checkpoint.exists():
+        if not self.has_begun:
             if (self.folder / METRICS_FILE).exists():
                 raise ConnectXError(
                     f"{self.folder} has a model but no {CHECKPOINT_FILE} to resume from"
                 )
             return []
-        state = read_arrays(checkpoint, RUN_VERSION)
+        state = read_arrays(self.folder / CHECKPOINT_FILE, RUN_VERSION)
         learner.restore(state)
-        return list(json.loads(str(state["metrics"])))
-
-
-def refuse_conflicts(folder: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:
-    for name, value in given.items():
-        if name not in BUDGET_SETTINGS and value not in (None, saved.get(name, value)):
-            label = name if name == "learner" else flag_name(name)
-            raise ConnectXError(f"{folder} was started with {label} {saved[name]}, not {value}")
-
-
-def unused_folder(learner: str) -> Path:
-    stem = f"{learner}-{time.strftime('%Y%m%d-%H%M%S')}"
-    folders = (RUNS / (f"{stem}-{number}" if number else stem) for number in itertools.count())
-    return next(folder for folder in folders if not folder.exists())
+        return list(json.loads(state["metrics"].item()))

@@ -11,16 +11,13 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from connectx.errors import ConnectXError
 from connectx.evaluation.forfeits import Forfeit
-from connectx.evaluation.notation import positions_along
-from connectx.evaluation.replays import MAX_REPLAY_MEGABYTES, board_of, parse_episode
+from connectx.evaluation.replays import MAX_REPLAY_MEGABYTES, parse_episode
 from connectx.evaluation.review import review_episode
 from connectx.files import MEGABYTE, decode_text, parse_json
-from connectx.runtime.board import Shape
-from connectx.runtime.network import Network
 from connectx.runtime.position import Position
 from connectx.settings import MAX_BOARD_SIDE
-from connectx.web.opponent import Opponent
-from connectx.web.views import analysis_view, position_view
+from connectx.web.games import PageGame
+from connectx.web.views import position_view
 
 LOOPBACK = "127.0.0.1"
 HEADERS = {
@@ -36,16 +33,15 @@ def request_body() -> Any:
     return parse_json(decode_text(flask.request.get_data(), "the file"), "the file")
 
 
-def requested_position() -> Position:
+def requested_position(game: PageGame) -> Position:
     body = request_body()
     moves = body.get("moves") if isinstance(body, dict) else None
     if not isinstance(moves, list) or any(type(move) is not int for move in moves):
         raise ConnectXError('a request needs "moves", a list of columns from 0')
-    return positions_along(moves, board_of(body))[-1]
+    return game.position(moves, body)
 
 
-def create_app(opponent: Opponent, network: Network, shape: Shape) -> flask.Flask:
-    """`network` gives its opinion, and `shape` is the board that the page opens on."""
+def create_app(game: PageGame) -> flask.Flask:
     app = flask.Flask(__name__)
     app.config["TRUSTED_HOSTS"] = [LOOPBACK, "localhost"]  # against DNS rebinding
     app.config["MAX_CONTENT_LENGTH"] = MAX_REPLAY_MEGABYTES * MEGABYTE
@@ -58,21 +54,21 @@ def create_app(opponent: Opponent, network: Network, shape: Shape) -> flask.Flas
     @app.get("/api/setup")
     def setup() -> dict[str, Any]:
         limits = {"side": MAX_BOARD_SIDE, "megabytes": MAX_REPLAY_MEGABYTES}
-        return {"agent": opponent.player.name, "board": shape.sizes, "limits": limits}
+        return game.setup() | {"limits": limits}
 
     @app.post("/api/position")
     def position() -> dict[str, Any]:
-        return position_view(requested_position())
+        return position_view(requested_position(game))
 
     @app.post("/api/analysis")
     def analysis() -> dict[str, Any]:
         with analysing:
-            return analysis_view(requested_position(), network)
+            return game.analysis(requested_position(game))
 
     @app.post("/api/move")
     def move() -> dict[str, Any]:
         with moving:
-            return reply_to(requested_position(), opponent)
+            return reply_to(requested_position(game), game)
 
     @app.post("/api/review")
     def review() -> dict[str, Any]:
@@ -86,11 +82,11 @@ def create_app(opponent: Opponent, network: Network, shape: Shape) -> flask.Flas
     return app
 
 
-def reply_to(position: Position, opponent: Opponent) -> dict[str, Any]:
+def reply_to(position: Position, game: PageGame) -> dict[str, Any]:
     if position.is_over:
         raise ConnectXError("the game is over")
     try:
-        return {"action": opponent.move(position)}
+        return {"action": game.move(position)}
     except Forfeit as forfeit:
         return {"forfeit": forfeit.cause}
 

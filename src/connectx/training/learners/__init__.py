@@ -3,13 +3,24 @@
 from typing import Any
 
 from connectx.errors import ConnectXError
+from connectx.training.learners.alphazero import AlphaZero
 from connectx.training.learners.distill import Distill
+from connectx.training.learners.dqn import DQN
+from connectx.training.learners.reinforce import Reinforce
+from connectx.training.learners.tabular import Tabular
 
-LEARNERS: dict[str, Any] = {"distill": Distill}
+LEARNERS: dict[str, Any] = {
+    "distill": Distill,
+    "alphazero": AlphaZero,
+    "dqn": DQN,
+    "reinforce": Reinforce,
+    "tabular": Tabular,
+}
 DEFAULT_LEARNER = "distill"
+FOR_CONNECTX_ONLY = ("distill", "alphazero")
 
 
 def learner_named(name: str) -> Any:
-    if name not in LEARNERS:
+    if name not in list(LEARNERS):  # a settings file may give anything
         raise ConnectXError(f"unknown learner {name!r}; choose from {', '.join(LEARNERS)}")
     return LEARNERS[name]

@@ -5,8 +5,15 @@ import { byId, element, post, showError, valueWord } from "./dom.js";
 const board = byId("board");
 let shown = null; // the game on the board: { rows, columns, inarow, moves }
 let latest = 0; // counts calls to show(), so that a slow reply cannot overwrite a newer one
+let gravity = true;
 
+/** One button for each move: a column, or without gravity a single cell. */
 export const columns = () => [...board.children];
+
+export function start(setup) {
+  gravity = setup.gravity;
+  document.body.classList.toggle("weightless", !gravity);
+}
 
 /** Resolves to the server's view of the game, or to null if another has been asked for since. */
 export async function show(game) {
@@ -38,11 +45,11 @@ function buildFrame({ rows, columns: count }) {
   board.style.setProperty("--rows", rows);
   board.style.setProperty("--columns", count);
   const column = (_, index) => {
-    const cells = Array.from({ length: rows }, () => element("span", "cell"));
+    const cells = Array.from({ length: gravity ? rows : 1 }, () => element("span", "cell"));
     const parts = [element("span", "hint"), element("span", "cells", ...cells)];
     return element("button", "column", ...parts, element("span", "number", index + 1));
   };
-  board.replaceChildren(...Array.from({ length: count }, column));
+  board.replaceChildren(...Array.from({ length: gravity ? count : rows * count }, column));
   allowMoves([]);
 }
 
@@ -72,7 +79,7 @@ function drawHints(analysis) {
     const word = valueWord(analysis?.verdicts[x]);
     const share = analysis?.opinion?.shares[x] ?? null;
     const hint = column.querySelector(".hint");
-    const spoken = [`Column ${x + 1}`];
+    const spoken = [`${gravity ? "Column" : "Cell"} ${x + 1}`];
     hint.replaceChildren();
     if (word) {
       hint.append(element("span", `verdict ${word}`, word));

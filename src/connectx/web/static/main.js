@@ -18,6 +18,7 @@ function switchTo(chosen) {
 }
 
 const setup = await (await fetch("/api/setup")).json();
+board.start(setup);
 for (const [name, mode] of Object.entries(modes)) {
   mode.start(setup);
   byId(`mode-${name}`).onclick = () => switchTo(name);

@@ -1,0 +1,108 @@
+"""The commands as Python calls, for notebooks. docs/python.md describes them."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from connectx.evaluation.grading import grade_player, load_exam
+from connectx.evaluation.players import load_player
+from connectx.jobs import jobs_on
+from connectx.models.loading import ModelHints
+from connectx.models.store import MODEL_FILE, run_folder
+from connectx.settings import BoardSettings, Settings, check_names
+from connectx.submission.packing import pack_model
+from connectx.submission.publishing import Published, check_destination, publish
+from connectx.submission.records import DEFAULT_FILE
+from connectx.submission.validation import Report, ValidationSettings, validate_file
+from connectx.training.curves import Metrics
+from connectx.training.loop import train_run
+from connectx.training.planning import plan_run
+
+Chosen = TypeVar("Chosen", bound=Settings)
+PathLike = str | os.PathLike[str]
+
+
+class Trained(NamedTuple):
+    folder: Path
+    metrics: Metrics
+
+    def __fspath__(self) -> str:
+        return str(self.folder.absolute())
+
+    def __repr__(self) -> str:
+        return f"Trained({str(self.folder)!r}, {self.metrics[-1]})"
+
+
+def train(
+    learner: str | None = None,
+    *,
+    run: PathLike | None = None,
+    cluster: str | None = None,
+    **settings: Any,
+) -> Trained:
+    """Train or resume a run. The settings are the flags of `connectx train`, with underscores."""
+    with as_name(settings.pop("model", None)) as model:
+        given = plain_values(settings) | ({"model": model} if model else {})
+        planned = plan_run(run_folder(os.fspath(run)) if run else None, learner, given)
+        with jobs_on(cluster):
+            return Trained(planned.folder, train_run(planned))
+
+
+def pack(
+    model: Any = None, *, style: str = "perfect", out: PathLike = DEFAULT_FILE, **hints: Any
+) -> Published:
+    """Write a run, a Keras file or a Keras model as one agent file."""
+    check_destination(Path(out))
+    with as_name(model) as name:
+        data, packing = pack_model(name, style, settings_of(ModelHints, hints, "pack"))
+    return publish(data, packing, Path(out), None, ValidationSettings(*packing.board))
+
+
+def validate(file: PathLike = DEFAULT_FILE, **settings: Any) -> Report:
+    """Try an agent file as Kaggle would. This runs the file, with your own rights."""
+    return validate_file(Path(file), settings_of(ValidationSettings, settings, "validate"))
+
+
+def grade(
+    agent: Any,
+    *,
+    positions: PathLike | None = None,
+    input: str = "",
+    value_for: str = "mover",
+    **board: int,
+) -> dict[str, Any]:
+    """Count an agent's mistakes against the solver."""
+    shape = settings_of(BoardSettings, board, "grade").shape
+    with as_name(agent) as name:
+        player = load_player(str(name), ModelHints(input, value_for, **board))
+    return grade_player(player, load_exam(Path(positions) if positions else None, shape))
+
+
+@contextlib.contextmanager
+def as_name(model: Any) -> Iterator[str | None]:
+    """A Keras model in memory goes through a file, and so through the same checks as any other."""
+    if not hasattr(model, "save"):
+        yield None if model is None else os.fspath(model)
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        model.save(path := os.path.join(scratch, MODEL_FILE))
+        yield path
+
+
+def settings_of(kind: type[Chosen], values: dict[str, Any], call: str) -> Chosen:
+    check_names(kind, values, call)
+    return kind(**plain_values(values))
+
+
+def plain_values(values: dict[str, Any]) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        return value.item() if isinstance(value, np.generic) else value
+
+    return {name: plain(value) for name, value in values.items()}

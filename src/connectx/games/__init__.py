@@ -1,0 +1,1 @@
+"""Batched games for training. `catalogue.py` finds them by name."""

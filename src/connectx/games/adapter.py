@@ -1,0 +1,129 @@
+"""Any Gymnasium environment with discrete actions, as a `Game`."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from connectx.errors import ConnectXError
+from connectx.games.game import MAX_TABLE_STATES, NO_FUTURE, SAME_PLAYER, Step
+
+Env = gymnasium.Env[Any, Any]
+Maker = Callable[[str | None], Env]  # takes a render mode
+
+
+class GymnasiumGame:
+    def __init__(self, name: str, make: Maker) -> None:
+        self.name, self.make = name, make
+        self.idle: list[Env] = []  # kept for the next `start`, since some are slow to make
+        probe = make(None)
+        space, moves = probe.observation_space, probe.action_space
+        if not isinstance(moves, spaces.Discrete):
+            kind = "continuous" if isinstance(moves, spaces.Box) else type(moves).__name__
+            raise ConnectXError(f"{name} has {kind} actions; only Discrete ones can be learned")
+        if not space.is_np_flattenable:
+            raise ConnectXError(f"{name} has observations of no fixed size")
+        self.space, self.actions, self.first_action = space, int(moves.n), int(moves.start)
+        self.is_stacked = isinstance(probe, gymnasium.wrappers.FrameStackObservation)
+        self.is_image = isinstance(space, spaces.Box) and len(space.shape) == 3
+        self.has_pixels = self.is_image and space.dtype == np.uint8
+        self.can_be_filmed = "rgb_array" in probe.metadata.get("render_modes", ())
+        self.frames_a_second = int(probe.metadata.get("render_fps") or 30)
+        self.input_shape = self.features(self.state_of(space.sample())[None]).shape[1:]
+        self.idle.append(probe)
+
+    @contextlib.contextmanager
+    def start(
+        self, count: int, rng: np.random.Generator, filmed: bool = False
+    ) -> Iterator["GymnasiumEnvironment"]:
+        if filmed and self.can_be_filmed:
+            with self.make("rgb_array") as env:
+                yield GymnasiumEnvironment(self, [env], rng)
+            return
+        envs = [self.idle.pop() if self.idle else self.make(None) for _ in range(count)]
+        yield GymnasiumEnvironment(self, envs, rng)
+        self.idle += envs
+
+    def state_of(self, observation: Any) -> np.ndarray:
+        if self.is_stacked:
+            return observation
+        if self.is_image:
+            return observation[None]
+        if isinstance(self.space, spaces.Box | spaces.MultiBinary):  # the common cases, quickly
+            return observation.reshape(1, -1)
+        return np.asarray(spaces.flatten(self.space, observation), np.float32)[None]
+
+    def features(self, states: np.ndarray) -> np.ndarray:
+        """Images have their channels last, and stay bytes."""
+        if self.is_image:
+            return np.moveaxis(states, 1, -1) if self.is_stacked else states[:, 0]
+        return states.reshape(len(states), -1).astype(np.float32)
+
+    def key_places(self) -> np.ndarray:
+        digits = list(digits_of(self.space, self.name))
+        if math.prod(base for base, _ in digits) > MAX_TABLE_STATES:
+            raise ConnectXError(f"{self.name} has over {MAX_TABLE_STATES:,} states; try dqn")
+        units = np.cumprod([1] + [base for base, _ in digits[:-1]])
+        return np.concatenate([unit * v for unit, (_, v) in zip(units, digits, strict=True)])
+
+
+def digits_of(space: spaces.Space[Any], name: str) -> Iterator[tuple[int, np.ndarray]]:
+    """The base of each digit of a flattened observation, and what each of its features adds."""
+    if isinstance(space, spaces.Discrete):
+        yield int(space.n), np.arange(space.n)
+    elif isinstance(space, spaces.MultiDiscrete):
+        yield from ((int(base), np.arange(base)) for base in space.nvec.flat)
+    elif isinstance(space, spaces.MultiBinary):
+        yield from [(2, np.ones(1, int))] * math.prod(space.shape)
+    elif isinstance(space, spaces.Tuple | spaces.Dict):
+        for part in space.values() if isinstance(space, spaces.Dict) else space:
+            yield from digits_of(part, name)
+    else:
+        raise ConnectXError(f"tabular needs states that can be counted, unlike {name}'s; try dqn")
+
+
+class GymnasiumEnvironment:
+    def __init__(self, game: GymnasiumGame, envs: list[Env], rng: np.random.Generator) -> None:
+        self.game, self.envs = game, envs
+        starts = [env.reset(seed=int(rng.integers(2**31))) for env in envs]
+        self.frames = [game.state_of(observation) for observation, _ in starts]
+        self.infos = [info for _, info in starts]
+
+    def states(self) -> np.ndarray:
+        return np.array(self.frames)
+
+    def legal_moves(self) -> np.ndarray:
+        return np.ones((len(self.envs), self.game.actions), bool)
+
+    def step(self, moves: np.ndarray) -> Step:
+        actions = (moves + self.game.first_action).tolist()
+        results = [env.step(action) for env, action in zip(self.envs, actions, strict=True)]
+        observations, paid, over, timed_out, infos = zip(*results, strict=True)
+        self.frames, self.infos = list(map(self.game.state_of, observations)), list(infos)
+        rewards = np.zeros((len(moves), 2), np.float32)
+        rewards[:, 0] = paid
+        # A lost life cuts off the future too, which teaches its cost much sooner.
+        no_future = np.logical_or(over, [info.get("life_lost", False) for info in infos])
+        signs = np.where(no_future, np.int8(NO_FUTURE), np.int8(SAME_PLAYER))
+        return Step(rewards, signs, np.logical_or(over, timed_out))
+
+    def restart(self, which: np.ndarray) -> None:
+        for index in np.flatnonzero(which):
+            observation, self.infos[index] = self.envs[index].reset()
+            self.frames[index] = self.game.state_of(observation)
+
+    def keep(self, which: np.ndarray) -> None:
+        kept = np.flatnonzero(which).tolist()
+        self.envs = [self.envs[index] for index in kept]
+        self.frames = [self.frames[index] for index in kept]
+        self.infos = [self.infos[index] for index in kept]
+
+    def points(self) -> np.ndarray:
+        return np.array([info.get("score", np.nan) for info in self.infos], float)
+
+    def picture(self) -> Any:
+        return self.envs[0].render() if self.game.can_be_filmed else None

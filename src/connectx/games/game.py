@@ -1,0 +1,84 @@
+"""What a learner sees of a game. One-player and two-player games look alike."""
+
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+SAME_PLAYER, NO_FUTURE, OTHER_PLAYER = 1, 0, -1
+MAX_TABLE_STATES = 6_000_000
+
+
+class Step(NamedTuple):
+    """What one move in each game brought. A time limit ends a game but leaves it a future."""
+
+    rewards: np.ndarray  # [games, 2]: for the side that moved, and for the other
+    signs: np.ndarray  # [games]: whose the next state is; SAME_PLAYER, OTHER_PLAYER or NO_FUTURE
+    ended: np.ndarray  # [games] of bool
+
+
+class Environment(Protocol):
+    """Games side by side. One that has ended must be restarted or dropped before the next step."""
+
+    def states(self) -> np.ndarray:
+        """[games, history, ...], the newest frame last. Compact; `Game.features` expands them."""
+
+    def legal_moves(self) -> np.ndarray:
+        """[games, actions] of bool."""
+
+    def step(self, moves: np.ndarray) -> Step: ...
+
+    def restart(self, which: np.ndarray) -> None: ...
+
+    def keep(self, which: np.ndarray) -> None: ...
+
+    def points(self) -> np.ndarray:
+        """[games]: the game's own score, such as pipes or food, or NaN if it keeps none."""
+
+    def picture(self) -> np.ndarray | None:
+        """Of the first game, in RGB."""
+
+
+class Game(Protocol):
+    @property
+    def actions(self) -> int: ...
+
+    @property
+    def input_shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def has_pixels(self) -> bool:
+        """Are the features an image of bytes?"""
+
+    @property
+    def frames_a_second(self) -> int: ...
+
+    def start(
+        self, count: int, rng: np.random.Generator, filmed: bool = False
+    ) -> AbstractContextManager[Environment]: ...
+
+    def features(self, states: np.ndarray) -> np.ndarray:
+        """[states, *input_shape], for a network."""
+
+    def key_places(self) -> np.ndarray:
+        """`features @ key_places` numbers the states. Refuses if they do not fit a table."""
+
+
+def for_previous_mover(returns: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """[games, 2] pairs for the next state's mover and the other, as the last mover sees them."""
+    return np.where(signs[:, None] == OTHER_PLAYER, returns[:, ::-1], returns) * abs(signs)[:, None]
+
+
+def best_moves(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    return np.where(legal, scores, -np.inf).argmax(axis=1)
+
+
+def random_moves(legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return best_moves(rng.random(legal.shape), legal)
+
+
+def epsilon_greedy(
+    scores: np.ndarray, legal: np.ndarray, epsilon: float, rng: np.random.Generator
+) -> np.ndarray:
+    exploring = rng.random(len(legal)) < epsilon
+    return np.where(exploring, random_moves(legal, rng), best_moves(scores, legal))

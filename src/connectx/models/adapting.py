@@ -1,0 +1,71 @@
+"""Giving a model that exists the outputs that a learner trains."""
+
+from typing import Any
+
+from connectx.errors import ConnectXError
+from connectx.models.architectures import policy_head, value_head
+from connectx.models.backend import Model, keras
+from connectx.models.export import output_sizes
+
+
+def with_heads(model: Model, actions: int, with_value: bool) -> Model:
+    """Move scores as logits and, `with_value`, a value. A head that is missing starts afresh."""
+    model = keras.Model(model.inputs[0], model.outputs)
+    by_size = dict(zip(output_sizes(model)[::-1], model.outputs[::-1], strict=True))
+    if by_size.keys() - {actions, 1}:
+        raise ConnectXError(
+            f"the model's outputs must be {actions} move scores, one value, or both"
+        )
+    if actions in by_size:
+        policy = as_logits(by_size[actions])
+    else:
+        policy = policy_head(last_features(model), actions)
+    if not with_value:
+        return keras.Model(model.inputs[0], policy)
+    value = model.outputs[-1] if actions == 1 == len(model.outputs) - 1 else by_size.get(1)
+    if value is None or value is by_size.get(actions):
+        value = value_head(last_features(model))
+    elif activation_of(value) == "sigmoid":
+        value = keras.layers.Rescaling(2, offset=-1)(value)
+    return keras.Model(model.inputs[0], [policy, value])
+
+
+def maker_of(tensor: Any) -> Any:
+    return tensor._keras_history.operation
+
+
+def activation_of(tensor: Any) -> str:
+    layer = maker_of(tensor)
+    if isinstance(layer, keras.layers.Softmax):
+        return "softmax"
+    return getattr(getattr(layer, "activation", None), "__name__", "linear")
+
+
+def as_logits(scores: Any) -> Any:
+    """The tensor that goes into a final softmax."""
+    if not activation_of(scores).startswith("softmax"):
+        return scores
+    layer = maker_of(scores)
+    source = input_of(scores)
+    if not isinstance(layer, keras.layers.Dense):
+        return source
+    linear = keras.layers.Dense.from_config(layer.get_config() | {"activation": None})
+    logits = linear(source)
+    linear.set_weights(layer.get_weights())
+    return logits
+
+
+def input_of(tensor: Any) -> Any:
+    """Of the call that made `tensor`. A Sequential's layers have been called more than once."""
+    layer, call, _ = tensor._keras_history
+    return layer._inbound_nodes[call].input_tensors[0]
+
+
+def last_features(model: Model) -> Any:
+    """What the last trained Dense layer reads."""
+    tensor = model.outputs[0]
+    while not (isinstance(layer := maker_of(tensor), keras.layers.Dense) and layer.trainable):
+        if tensor is model.inputs[0]:
+            raise ConnectXError("the model lacks a head, and has no Dense layer to add one beside")
+        tensor = input_of(tensor)
+    return input_of(tensor)

@@ -1,0 +1,93 @@
+"""How well a run plays so far. Nothing here feeds back into training."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from connectx.errors import ConnectXError
+from connectx.evaluation.exam import Exam, standard_exam
+from connectx.evaluation.solving import plies_to_end
+from connectx.games import tictactoe
+from connectx.games.boards import BoardGame, Payoff
+from connectx.games.game import Game, best_moves
+from connectx.games.opponents import FAST_OPPONENTS, negamax_chances
+from connectx.games.scoring import greedy, play_episodes
+from connectx.runtime.network import Network
+from connectx.settings import CONNECTX
+from connectx.training.learner import SELF_PLAY, Brain, RunSettings
+from connectx.training.learners.dqn import DQNSettings
+
+Assessor = Callable[[Brain], dict[str, float]]
+Scorer = Callable[[np.ndarray], np.ndarray]
+
+MATCH_GAMES, MATCH_GAMES_INTERPRETED = 200, 10
+EPISODES, EPISODE_MOVES = 5, 1000  # a glimpse; `connectx score` is the measure
+
+
+def assessor_for(settings: RunSettings, game: Game) -> Assessor:
+    if not isinstance(game, BoardGame):
+        return lambda brain: assess_episodes(game, brain)
+    if settings.game == CONNECTX:
+        return ConnectXAssessor(settings, game)
+    return lambda brain: assess_tictactoe(game, brain)
+
+
+def win_rate(game: BoardGame, scores: Scorer, opponent: str) -> float:
+    """From both seats, always playing the best-scored move."""
+    match = replace(game, payoff=Payoff(win=1, loss=0), opponent=FAST_OPPONENTS[opponent])
+    games = MATCH_GAMES if game.shape.fits_word else MATCH_GAMES_INTERPRETED
+    return float(play_episodes(match, greedy(scores), games, seed=0).rewards.mean())
+
+
+class ConnectXAssessor:
+    """A board too large for the compiled solver is played only against `random`."""
+
+    def __init__(self, settings: RunSettings, game: BoardGame) -> None:
+        self.settings, self.game, self.opponents = settings, game, ["random"]
+        self.exam: Exam | None = None
+        if game.shape.fits_word:
+            self.opponents.append("negamax")
+            negamax_chances(game.empty_boards(1))  # compile now, so that assessing looks cheap
+            with contextlib.suppress(ConnectXError):  # the tiniest boards have nothing to ask
+                self.exam = standard_exam(game.shape)
+
+    def __call__(self, brain: Brain) -> dict[str, float]:
+        network, settings = brain.network(), self.settings
+
+        def scores(states: np.ndarray) -> np.ndarray:
+            return network.move_scores(self.game.positions(states))
+
+        results = {f"wins_{name}": win_rate(self.game, scores, name) for name in self.opponents}
+        if self.exam:
+            results["good_moves"] = self.exam.good_move_rate(network)
+        if self.exam and isinstance(settings, DQNSettings) and settings.opponent == SELF_PLAY:
+            results |= value_errors(self.exam, network, settings.discount)
+        return results
+
+
+def value_errors(exam: Exam, network: Network, discount: float) -> dict[str, float]:
+    """The best move's Q-value, against what perfect play returns at the same discount."""
+    best = exam.scores.max(axis=1)
+    plies = np.array(list(map(plies_to_end, exam.positions.positions(), best.tolist())))
+    truth = np.sign(best) * discount ** (plies - 1)
+    errors = network.move_scores(exam.positions).max(axis=1) - truth
+    return {"value_bias": float(errors.mean()), "value_error": float(np.abs(errors).mean())}
+
+
+def assess_tictactoe(game: BoardGame, brain: Brain) -> dict[str, float]:
+    positions = tictactoe.unfinished_positions()
+    boards = tictactoe.FreeBatch.of(positions)
+    moves = best_moves(brain.scores(game.states_of(boards)), boards.legal_moves()).tolist()
+    value = tictactoe.perfect_value
+    good = [value(p) == -value(p.play(move)) for p, move in zip(positions, moves, strict=True)]
+    return {
+        "wins_random": win_rate(game, brain.scores, "random"),
+        "good_moves": sum(good) / len(good),
+    }
+
+
+def assess_episodes(game: Game, brain: Brain) -> dict[str, float]:
+    played = play_episodes(game, greedy(brain.scores), EPISODES, 0, most_moves=EPISODE_MOVES)
+    return {"greedy_reward": float(played.rewards.mean())}

@@ -1,0 +1,138 @@
+"""Deep Q-learning (Mnih et al., 2015), by default with Double DQN (van Hasselt et al., 2016).
+
+In self-play the next state is the other side's, so its value counts against the mover: the discount
+is signed. Nothing else here knows how many players there are.
+"""
+
+import contextlib
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from connectx.games.episodes import Tally
+from connectx.games.game import Game, epsilon_greedy, random_moves
+from connectx.jobs import Workers
+from connectx.models.backend import keras
+from connectx.models.descent import Descent, assign_variables, variable_arrays
+from connectx.settings import setting
+from connectx.training.brains import new_brain
+from connectx.training.learner import NetworkSettings, OpponentSettings, round_metrics
+from connectx.training.replay import Replay
+
+OPTIMIZERS = {"adam": "Adam", "rmsprop": "RMSprop"}
+ILLEGAL_VALUE = -1e9
+
+
+@dataclass(frozen=True)
+class DQNSettings(OpponentSettings, NetworkSettings):
+    width: int = NetworkSettings.with_default("width", 256)
+    learning_rate: float = NetworkSettings.with_default("learning_rate", 0.002)
+    dueling: bool = NetworkSettings.with_default("dueling", True)
+    double: bool = setting(True, "Double DQN: choose by this network, and value by the target")
+    optimizer: str = setting("adam", "the optimiser", choices=tuple(OPTIMIZERS))
+    discount: float = setting(0.97, "what a reward one move later is worth", 0, 1)
+    lookahead: int = setting(1, "moves of real rewards before the target's guess", 1, 20)
+    clip_rewards: bool = setting(False, "train on rewards held between -1 and 1")
+    clip_errors: float = setting(1.0, "errors beyond this count linearly (Huber)", 0.001, 1e6)
+    final_epsilon: float = setting(0.2, "the share of random moves, which falls from 1", 0, 1)
+    exploration: float = setting(0.2, "the share of the run over which it falls", 0.001, 1)
+    warm_up: int = setting(20_000, "random moves before the first step", 0, 10**9)
+    memory: int = setting(500_000, "moves to keep for replay", 100, 100_000_000)
+    games: int = setting(250, "games played side by side", 1, 65_536)
+    batch_size: int = setting(250, "moves a step", 1, 16_384)
+    moves_a_step: int = setting(125, "moves played for each gradient step", 1, 65_536)
+    burst: int = setting(8, "gradient steps taken together, between spells of play", 1, 1024)
+    steps: int = setting(200, "gradient steps a round", 1, 100_000)
+    target_every: int = setting(48, "gradient steps between copies to the target", 1, 10**6)
+
+
+class DQN:
+    Settings = DQNSettings
+
+    def __init__(self, settings: DQNSettings, game: Game, workers: Workers) -> None:
+        self.settings, self.brain = settings, new_brain(settings, game)
+        self.model, self.target = self.brain.model, keras.models.clone_model(self.brain.model)
+        self.target.set_weights(self.model.get_weights())
+        self.target.trainable = False
+        optimizer = getattr(keras.optimizers, OPTIMIZERS[settings.optimizer])(epsilon=1e-5)
+        self.descent = Descent(self.model, self.loss, optimizer, reads=[self.target])
+        self.variables = [*self.model.weights, *self.target.weights, *optimizer.variables]
+
+        self.game, self.table = game, contextlib.ExitStack()
+        self.begin_games(seed=[settings.seed])
+        self.replay = Replay(settings.memory, self.environment)
+        self.moves = self.steps = 0
+
+    def begin_games(self, seed: list[int]) -> None:
+        self.table.close()
+        games = self.game.start(self.settings.games, np.random.default_rng(seed))
+        self.environment, self.tally = self.table.enter_context(games), Tally(self.settings.games)
+
+    def learn(self, round_number: int, progress: float) -> dict[str, float]:
+        settings, moves_before, losses = self.settings, self.moves, []
+        rng = np.random.default_rng([settings.seed, round_number, 1])
+        epsilon = np.interp(progress, [0, settings.exploration], [1, settings.final_epsilon])
+        for _ in range(math.ceil(settings.steps / settings.burst)):
+            for _ in range(math.ceil(settings.burst * settings.moves_a_step / settings.games)):
+                self.play_turn(epsilon, rng)
+            if self.moves >= settings.warm_up:
+                losses.append(self.train_burst(settings.rate_at(progress), rng))
+        rewards, self.tally.finished = self.tally.finished, []
+        return round_metrics(losses, rewards, self.moves - moves_before)
+
+    def play_turn(self, epsilon: float, rng: np.random.Generator) -> None:
+        environment, legal = self.environment, self.environment.legal_moves()
+        if self.moves < self.settings.warm_up:
+            moves = random_moves(legal, rng)
+        else:
+            moves = epsilon_greedy(self.brain.scores(environment.states()), legal, epsilon, rng)
+        step = environment.step(moves)
+        self.tally.count(step)
+        if self.settings.clip_rewards:
+            step = step._replace(rewards=step.rewards.clip(-1, 1))
+        self.replay.record(moves, step, environment)
+        if step.ended.any():
+            environment.restart(step.ended)
+            self.replay.begin(environment, np.flatnonzero(step.ended))
+        self.moves += len(moves)
+
+    def train_burst(self, learning_rate: float, rng: np.random.Generator) -> float:
+        settings, features = self.settings, self.brain.features
+        count = settings.burst * settings.batch_size
+        drawn = self.replay.sample(count, settings.discount, settings.lookahead, rng)
+        drawn = drawn._replace(
+            states=features(drawn.states), next_states=features(drawn.next_states)
+        )
+        batches = [part.reshape(settings.burst, -1, *part.shape[1:]) for part in drawn]
+        loss = self.descent.steps(batches, learning_rate)
+        self.steps += settings.burst
+        if self.steps % settings.target_every < settings.burst:
+            self.target.set_weights(self.model.get_weights())
+        return loss
+
+    def loss(
+        self, values: Any, moves: Any, rewards: Any, discounts: Any, nexts: Any, next_legal: Any
+    ) -> Any:
+        ops = keras.ops
+        next_values = self.target(nexts, training=False)
+        ranking = self.model(nexts, training=False) if self.settings.double else next_values
+        next_moves = ops.argmax(ops.where(next_legal, ranking, ILLEGAL_VALUE), axis=1)
+        targets = ops.stop_gradient(rewards + discounts * chosen(next_values, next_moves))
+        guesses = chosen(values, moves)
+        return keras.losses.huber(targets[:, None], guesses[:, None], self.settings.clip_errors)
+
+    def state(self) -> dict[str, np.ndarray]:
+        counts = {"counts": np.array([self.moves, self.steps])}
+        return counts | self.replay.state() | variable_arrays(self.variables)
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self.moves, self.steps = state["counts"].tolist()
+        self.begin_games(seed=[self.settings.seed, self.moves, 2])
+        self.replay.restore(state, self.environment)
+        assign_variables(self.variables, state)
+
+
+def chosen(values: Any, moves: Any) -> Any:
+    return keras.ops.sum(values * keras.ops.one_hot(moves, values.shape[-1]), axis=1)

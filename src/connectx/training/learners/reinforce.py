@@ -1,0 +1,105 @@
+"""REINFORCE (Williams, 1992): cross-entropy on the moves played, weighted by their returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from connectx.games.boards import Payoff
+from connectx.games.episodes import Turn, play_out, total_rewards, with_ended
+from connectx.games.game import Game, for_previous_mover
+from connectx.jobs import Workers
+from connectx.models.backend import keras
+from connectx.models.descent import Descent, assign_variables, variable_arrays
+from connectx.runtime.batch import sample_moves
+from connectx.settings import setting
+from connectx.training.brains import new_brain
+from connectx.training.learner import NetworkSettings, OpponentSettings, round_metrics
+
+REWARD_PRESETS = {
+    "patient": Payoff(win=50, loss=-50, move=1),
+    "hasty": Payoff(win=50, loss=-50, move=-1),
+    "wary": Payoff(win=20, loss=-100, move=-1),
+}
+ILLEGAL_LOGIT = -1e9
+
+
+@dataclass(frozen=True)
+class ReinforceSettings(OpponentSettings, NetworkSettings):
+    width: int = NetworkSettings.with_default("width", 256)
+    minutes: float = NetworkSettings.with_default("minutes", 5)
+    learning_rate: float = NetworkSettings.with_default("learning_rate", 0.003)
+    rewards: str = setting(
+        "hasty",
+        "for a win, a loss and a move: +50/-50/+1, +50/-50/-1 or +20/-100/-1",
+        choices=tuple(REWARD_PRESETS),
+    )
+    win_reward: float | None = setting(None, "in place of the preset's", -1e6, 1e6)
+    loss_reward: float | None = setting(None, "in place of the preset's", -1e6, 1e6)
+    move_reward: float | None = setting(None, "in place of the preset's", -1e6, 1e6)
+    discount: float = setting(0.9, "what a reward one move later is worth", 0, 1)
+    baseline: bool = setting(True, "weigh a move by how far its return is above the batch's mean")
+    entropy: float = setting(0.15, "the reward for keeping the policy open, in deviations", 0, 10)
+    games: int = setting(64, "games a gradient step", 1, 65_536)
+    steps: int = setting(20, "gradient steps a round", 1, 10_000)
+
+    @property
+    def payoff(self) -> Payoff:
+        given = {"win": self.win_reward, "loss": self.loss_reward, "move": self.move_reward}
+        changes = {name: reward for name, reward in given.items() if reward is not None}
+        return REWARD_PRESETS[self.rewards]._replace(**changes)
+
+
+class Reinforce:
+    Settings = ReinforceSettings
+
+    def __init__(self, settings: ReinforceSettings, game: Game, workers: Workers) -> None:
+        self.settings, self.game, self.brain = settings, game, new_brain(settings, game)
+        optimizer = keras.optimizers.Adam()
+        self.descent = Descent(self.brain.model, self.loss, optimizer)
+        self.variables = [*self.brain.model.weights, *optimizer.variables]
+
+    def learn(self, round_number: int, progress: float) -> dict[str, float]:
+        rng = np.random.default_rng([self.settings.seed, round_number])
+        losses, rewards, moves = [], [], 0
+        for _ in range(self.settings.steps):
+            turns = self.play_games(rng)
+            losses.append(self.descent.step(self.batch_of(turns), self.settings.rate_at(progress)))
+            rewards += total_rewards(turns)
+            moves += sum(len(turn.moves) for turn in turns)
+        return round_metrics(losses, rewards, moves)
+
+    def play_games(self, rng: np.random.Generator) -> list[Turn]:
+        def choose(states: np.ndarray, legal: np.ndarray) -> np.ndarray:
+            return sample_moves(np.where(legal, self.brain.scores(states), -np.inf), rng)
+
+        with self.game.start(self.settings.games, rng) as environment:
+            return list(play_out(environment, choose))
+
+    def batch_of(self, turns: list[Turn]) -> list[np.ndarray]:
+        states, legal, moves = map(np.concatenate, zip(*(turn[:3] for turn in turns), strict=True))
+        returns = movers_returns(turns, self.settings.discount)
+        weights = (returns - self.settings.baseline * returns.mean()) / (returns.std() + 1e-6)
+        return [self.brain.features(states), legal, moves, weights.astype(np.float32)]
+
+    def loss(self, logits: Any, legal: Any, moves: Any, weights: Any) -> Any:
+        ops = keras.ops
+        logits = ops.where(legal, logits, ILLEGAL_LOGIT)
+        surprise = ops.sparse_categorical_crossentropy(moves, logits, from_logits=True)
+        entropy = -ops.sum(ops.softmax(logits) * ops.log_softmax(logits), axis=1)
+        return weights * surprise - self.settings.entropy * entropy
+
+    def state(self) -> dict[str, np.ndarray]:
+        return variable_arrays(self.variables)
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        assign_variables(self.variables, state)
+
+
+def movers_returns(turns: list[Turn], discount: float) -> np.ndarray:
+    """What the side that made each move went on to collect. The other side's is carried along."""
+    returns = [np.zeros((0, 2))]
+    for *_, step in reversed(turns):
+        later = for_previous_mover(with_ended(returns[-1], step), step.signs)
+        returns.append(step.rewards + discount * later)
+    return np.concatenate(returns[::-1])[:, 0]

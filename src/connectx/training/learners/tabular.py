@@ -1,0 +1,98 @@
+"""Temporal-difference learning on a table (Q-learning), backwards from the end of each game.
+
+A draw rewards both sides, so one side's return is not the other's negated. Each entry holds both.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from connectx.games.boards import Payoff
+from connectx.games.episodes import Turn, play_out, total_rewards
+from connectx.games.game import NO_FUTURE, Game, epsilon_greedy, for_previous_mover
+from connectx.jobs import Workers
+from connectx.settings import setting
+from connectx.training.learner import OpponentSettings, RunSettings, round_metrics
+from connectx.training.table import Table
+
+UNTRIED_BONUS = 1e6  # puts a move that has never been made before any other
+
+
+@dataclass(frozen=True)
+class TabularSettings(OpponentSettings, RunSettings):
+    minutes: float = RunSettings.with_default("minutes", 1)
+    discount: float = setting(0.9, "what a reward one move later is worth", 0, 1)
+    draw_reward: float = setting(0.1, "for each side; a win is 1 and a loss -1", -1, 1)
+    epsilon: float = setting(0.5, "the share of random moves", 0, 1)
+    learning_rate: float = setting(0.01, "the nth update takes 1/sqrt(n), down to this", 1e-6, 1)
+    games: int = setting(8192, "games played between updates", 1, 1_000_000)
+    steps: int = setting(4, "batches of games a round", 1, 10_000)
+
+    @property
+    def payoff(self) -> Payoff:
+        return Payoff(draw=self.draw_reward)
+
+
+class Move(NamedTuple):
+    turn: Turn
+    keys: np.ndarray
+    next_keys: np.ndarray
+
+
+class Tabular:
+    Settings = TabularSettings
+
+    def __init__(self, settings: TabularSettings, game: Game, workers: Workers) -> None:
+        self.settings, self.game = settings, game
+        self.brain = Table.from_run(game, settings.model) if settings.model else Table(game)
+
+    def learn(self, round_number: int, progress: float) -> dict[str, float]:
+        rng, table = np.random.default_rng([self.settings.seed, round_number]), self.brain
+        losses, rewards, count = [], [], 0
+        for _ in range(self.settings.steps):
+            moves = self.play_games(rng)
+            keys = np.concatenate([move.keys for move in moves])
+            table.include(keys, np.concatenate([move.turn.legal for move in moves]))
+            losses.append(sum(map(self.update, reversed(moves))) / len(keys))
+            rewards += total_rewards([move.turn for move in moves])
+            count += len(keys)
+        return round_metrics(losses, rewards, count) | {"states": len(table.keys) - 1}
+
+    def play_games(self, rng: np.random.Generator) -> list[Move]:
+        table = self.brain
+
+        def choose(states: np.ndarray, legal: np.ndarray) -> np.ndarray:
+            rows = table.rows_of(table.keys_of(states))
+            untried = (table.updates[rows] == 0) * (1 + rng.random(legal.shape))
+            scores = table.returns[rows, :, 0] + UNTRIED_BONUS * untried
+            return epsilon_greedy(scores, legal, self.settings.epsilon, rng)
+
+        with self.game.start(self.settings.games, rng) as environment:
+            return [
+                Move(turn, table.keys_of(turn.states), table.keys_of(environment.states()))
+                for turn in play_out(environment, choose)
+            ]
+
+    def update(self, move: Move) -> float:
+        """Games that made the same move from the same state share one update. Gives the errors."""
+        table, step = self.brain, move.turn.step
+        options = table.returns[table.rows_of(move.next_keys) * (step.signs != NO_FUTURE)]
+        best = options[np.arange(len(options)), options[:, :, 0].argmax(axis=1)]
+        targets = step.rewards + self.settings.discount * for_previous_mover(best, step.signs)
+
+        returns, updates = table.returns.reshape(-1, 2), table.updates.reshape(-1)
+        entries = table.rows_of(move.keys) * self.game.actions + move.turn.moves
+        errors = targets - returns[entries]
+        entries, group, sizes = np.unique(entries, return_inverse=True, return_counts=True)
+        updates[entries] += 1
+        rates = np.maximum(updates[entries] ** -0.5, self.settings.learning_rate)
+        for side in range(2):
+            returns[entries, side] += rates * np.bincount(group, errors[:, side]) / sizes
+        return float(np.square(errors[:, 0]).sum())
+
+    def state(self) -> dict[str, np.ndarray]:
+        return self.brain.state()
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self.brain.restore(state)

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from connectx.runtime.batch import Batch
+from connectx.runtime.board import board_shape
+from connectx.runtime.network import Opinion
+from connectx.runtime.search import ROOT, Tree
+from connectx.training.gumbel import GumbelSearch, halving_schedule
+from tests.helpers import minimax_scores, random_position, sign
+
+
+def blind(batch):
+    return Opinion(np.zeros((len(batch), batch.shape.columns)), np.zeros(len(batch)))
+
+
+@given(st.integers(1, 32), st.integers(1, 500))
+def test_halving_spends_exactly_its_simulations(columns, simulations):
+    contenders, turns = zip(*halving_schedule(columns, simulations), strict=True)
+    assert sum(turns) == simulations
+    assert list(contenders) == sorted(contenders, reverse=True)
+    assert turns[0] >= contenders[0] == min(columns, simulations)
+
+
+@pytest.mark.parametrize(("sizes", "plies"), [((4, 4, 3), 6), ((4, 4, 4), 9)])
+def test_what_either_search_proves_is_true(sizes, plies):
+    positions = [random_position(board_shape(*sizes), plies, seed)[0] for seed in range(30)]
+    search = GumbelSearch(Batch.of(positions), blind, simulations=600)
+    verdict = search.run(np.random.default_rng(0))
+    proven = search.forest.proven[: len(positions)]
+    assert proven.sum() >= 8  # a draw stays unproven once halving has dropped a move
+    for position, is_proven, move, policy, guess in zip(positions, proven, *verdict, strict=True):
+        scores = minimax_scores(position)
+        value = sign(max(scores.values()))
+        if is_proven:
+            assert sign(scores[move]) == sign(scores[policy.argmax()]) == guess == value
+
+        tree = Tree(position, position.legal_moves(), blind, nodes=4000)
+        while not tree.forest.proven[ROOT]:
+            tree.simulate()
+        assert -tree.forest.worth[ROOT] == value
+
+
+def test_one_simulation_samples_from_the_policy():
+    logits = np.log([0.1, 0.2, 0.3, 0.4])
+
+    def judge(batch):
+        return blind(batch)._replace(logits=np.tile(logits, (len(batch), 1)))
+
+    roots = Batch.of([random_position(board_shape(4, 4, 4), 0, 0)[0]] * 4000)
+    moves = GumbelSearch(roots, judge, simulations=1).run(np.random.default_rng(0)).moves
+    assert np.bincount(moves) / len(moves) == pytest.approx(np.exp(logits), abs=0.03)

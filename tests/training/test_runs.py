@@ -1,0 +1,171 @@
+"""Settings files, reproducing, resuming, sweeping and comparing."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from connectx.errors import ConnectXError
+from connectx.files import read_arrays
+from connectx.training import loop
+from connectx.training.learners.dqn import DQN
+from connectx.training.planning import plan_run
+from connectx.training.run import Run
+from connectx.training.stage import game_for
+from tests.helpers import metrics_of
+
+BOARD = ("--rows", 4, "--columns", 4, "--inarow", 3)
+SMALL = {
+    "dqn": ("--width", 16, "--steps", 16, "--warm-up", 500, "--dropout", 0.1),
+    "reinforce": ("--width", 16, "--steps", 2, "--opponent", "negamax"),
+    "alphazero": ("--width", 16, "--games", 20, "--simulations", 6),
+    "tabular": ("--games", 50),
+}
+
+
+def checkpoint_of(folder):
+    arrays = read_arrays(folder / "checkpoint.npz", 1)  # which refuses pickles
+    return {name: array.tobytes() for name, array in arrays.items() if name != "metrics"}
+
+
+@pytest.mark.parametrize("learner", SMALL)
+def test_a_seed_reproduces_a_run(cli, project, learner):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        cli("train", learner, *BOARD, *SMALL[learner], "--rounds", 2, "--seed", seed, "--run", name)
+    a, b, c = (checkpoint_of(project / "build/runs" / name) for name in "abc")
+    assert a == b != c
+
+
+def test_after_kill_9_the_same_command_resumes_with_everything(cli, project):
+    arguments = ["train", "dqn", *map(str, BOARD + SMALL["dqn"]), "--rounds", "150"]
+    code = (
+        "import connectx.cli as cli, connectx.training.loop as loop;"
+        "loop.CHECKPOINT_SECONDS = 0; cli.main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", code, *arguments]) as training:
+        while not (saved := list(project.glob("build/runs/*/curves.png"))):
+            assert training.poll() is None
+            time.sleep(0.05)
+        time.sleep(0.5)
+        training.kill()
+    run = Run.open(saved[0].parent)
+    before, learner = checkpoint_of(run.folder), DQN(run.settings, game_for(run.settings), None)
+    done = run.restore(learner)
+    restored = {name: array.tobytes() for name, array in learner.state().items()}
+    assert all(restored[name] == before[name] for name in before if name.startswith("variable"))
+    assert learner.descent.optimizer.iterations.numpy() == 16 * len(done)
+    assert np.count_nonzero(learner.replay.moves > 0) > learner.moves / 2
+
+    status, _, err = cli(*arguments)
+    metrics = metrics_of(run.folder)
+    assert (status, err.startswith("Resuming dqn")) == (0, True)
+    assert (metrics[: len(done)], len(metrics)) == (done, 150)
+    assert list(run.folder.glob(".draft*")) == []
+    assert plan_run(None, "dqn", vars(run.settings)).folder.absolute() != run.folder  # finished
+
+
+def test_resuming_uses_only_the_time_that_is_left(cli, project):
+    flags = ("--game", "gridworld", "--run", "./g")
+    cli("train", "tabular", *flags, "--minutes", 0.02)
+    first = metrics_of(project / "g")
+    cli("train", *flags)
+    assert metrics_of(project / "g") == first
+    cli("train", *flags, "--minutes", 0.03)
+    *_, last_but_one, last = (row["seconds"] for row in metrics_of(project / "g"))
+    assert first[-1]["seconds"] < last
+    assert last_but_one < 1.8 <= last
+
+
+def test_nan_weights_never_replace_a_good_model(project, monkeypatch):
+    given = {"game": "CartPole-v1", "steps": 1, "rounds": 1}
+    loop.train_run(plan_run(project / "r", "dqn", given))
+    files = {path: path.read_bytes() for path in (project / "r").glob("[cm]*")}
+
+    def diverge(self, *_):
+        self.model.set_weights([weights * np.nan for weights in self.model.get_weights()])
+        return {"loss": 1.0}
+
+    monkeypatch.setattr(DQN, "learn", diverge)
+    with pytest.raises(ConnectXError, match="diverged"):
+        loop.train_run(plan_run(project / "r", None, {"rounds": 2}))
+    assert files == {path: path.read_bytes() for path in files}
+
+
+def test_a_run_in_format_1_from_before_the_other_learners_resumes(cli, project):
+    shutil.copytree(Path(__file__).with_name("run-format-1"), project / "old")
+    before = metrics_of(project / "old")
+    assert cli("train", "--run", "./old", "--rounds", len(before) + 1)[0] == 0
+    assert metrics_of(project / "old")[:-1] == before
+    assert cli("compare", "./old")[0] == 0
+
+
+def test_flags_overrule_a_settings_file_however_it_was_saved(cli, refusal, project):
+    text = '# note\nlearner = "tabular"\ngame = "gridworld"\nrounds = 1\ndraw-reward = 0\nseed = 3'
+    (project / "s.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert cli("train", "--settings", "s.toml", "--seed", 4, "--run", "dqn")[0] == 0
+    run = Run.open(project / "build/runs/dqn")
+    assert (run.learner, run.settings.draw_reward, run.settings.seed) == ("tabular", 0, 4)
+    assert "with --seed 4, not 3" in refusal("train", "--settings", "s.toml", "--run", "dqn")
+    assert "with --epsilon 0.2, not 0.9" in refusal("train", "--run", "dqn", "--epsilon", 0.9)
+    assert "with learner tabular, not dqn" in refusal("train", "dqn", "--run", "dqn")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("minutes = ", "is not TOML"),
+        ("learning_rat = 0.1", "did you mean 'learning_rate'"),
+        ('minutes = "5"', "--minutes must be a number"),
+        ("seed = true", "--seed must be a whole number"),
+        ("seed = [1, 2]", "--seed must be a whole number"),
+        ("rows = [1]", "--rows must be a whole number"),
+        ("double = 1", "--double must be true or false"),
+        ("game = [3]", "--game must be text"),
+        ("opponent = [3]", "--opponent must be text"),
+        ("max_pool = true", "--max-pool needs"),
+        ("warm-up = 1\nwarm_up = 2", "twice"),
+        ("[dqn]\nseed = 1", "no setting 'dqn'"),
+    ],
+)
+def test_a_bad_settings_file_gets_one_line(refusal, project, text, cause):
+    (project / "s.toml").write_text(text)
+    assert cause in refusal("train", "dqn", "--settings", "s.toml")
+
+
+def test_a_board_too_large_for_a_table_is_refused(refusal, project):
+    assert "too large for a table" in refusal("train", "tabular")
+    assert list(project.rglob("*.*")) == []
+
+
+def test_a_sweep_trains_each_combination_and_compare_groups_the_seeds(cli, refusal, project):
+    grid = (
+        'learner = "tabular"\ngame = "gridworld"\nrounds = 3\nepsilon = [0.1, 1]\nseed = [0, 1, 2]'
+    )
+    (project / "grid.toml").write_text(grid)
+    swept = json.loads(cli("sweep", "grid.toml", "--json")[1])
+    careful, aimless = groups = json.loads(cli("compare", "grid", "--json")[1])["groups"]
+    assert groups == swept["groups"]
+    assert [(group["label"], group["runs"]) for group in groups] == [
+        ("tabular, epsilon 0.1", 3),
+        ("tabular, epsilon 1", 3),
+    ]
+    finals = [metrics_of(run)[-1]["reward"] for run in project.glob("build/runs/grid/epsilon=1,*")]
+    expected = {"mean": np.mean(finals), "low": min(finals), "high": max(finals)}
+    assert aimless["measures"]["reward"]["final"] == pytest.approx(expected)
+    assert careful["measures"]["reward"]["final"]["low"] > max(finals)
+    assert (project / "build/compare.png").read_bytes().startswith(b"\x89PNG")
+    assert "there is no run" in refusal("compare", "nowhere")
+
+
+def test_training_runs_on_jax_too(project):
+    pytest.importorskip("jax")
+    command = [sys.executable, "-m", "connectx", "train", "dqn", "--game", "gridworld", "--json"]
+    flags = ["--rounds", "2", "--steps", "256", "--target-every", "32", "--learning-rate", "0.01"]
+    out = subprocess.check_output(command + flags, env=os.environ | {"KERAS_BACKEND": "jax"})
+    assert json.loads(out)["greedy_reward"] == 10
