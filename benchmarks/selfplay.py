@@ -151,7 +151,7 @@ def against_pgx() -> Iterator[tuple[str, float]]:
 
 
 def against_mctx() -> Iterator[tuple[str, float]]:
-    for width, simulations in ((128, 16), (256, 64)):
-        ours, theirs = (best(s, (128, 1024), width, simulations) for s in (our_search, mctx_search))
+    for width, simulations, sizes in ((128, 16, (256, 4096)), (256, 64, (128, 1024))):
+        ours, theirs = (best(s, sizes, width, simulations) for s in (our_search, mctx_search))
         job = f"self-play, 84-{width}-{width} network, {simulations} simulations"
         yield f"{job}: {ours:,.0f} positions a second", ours / theirs

@@ -3,16 +3,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from connectx.evaluation.exam import built_in_exam
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import board_shape
 from connectx.runtime.network import Opinion
 from connectx.runtime.search import ROOT, Tree
-from connectx.training.gumbel import GumbelSearch, halving_schedule
+from connectx.training import gumbel
+from connectx.training.gumbel import CachedJudge, GumbelSearch, halving_schedule
 from tests.helpers import minimax_scores, random_position, sign
 
 
 def blind(batch):
     return Opinion(np.zeros((len(batch), batch.shape.columns)), np.zeros(len(batch)))
+
+
+def search_of(positions, judge, simulations):
+    roots = Batch.of(positions)
+    return GumbelSearch(roots, CachedJudge(judge, roots), simulations)
+
+
+def test_the_cache_gives_each_position_its_own_opinion(network, monkeypatch):
+    monkeypatch.setattr(gumbel, "CACHE_SLOTS", 97)
+    positions, rng = built_in_exam().positions[:150], np.random.default_rng(0)
+    cached, judged = CachedJudge(network.opinion, positions), network.opinion(positions).values
+    for picks in rng.integers(len(positions), size=(10, 100)):
+        assert cached(positions[picks])[1] == pytest.approx(judged[picks], abs=1e-4)
 
 
 @given(st.integers(1, 32), st.integers(1, 500))
@@ -26,7 +41,7 @@ def test_halving_spends_exactly_its_simulations(columns, simulations):
 @pytest.mark.parametrize(("sizes", "plies"), [((4, 4, 3), 6), ((4, 4, 4), 9)])
 def test_what_either_search_proves_is_true(sizes, plies):
     positions = [random_position(board_shape(*sizes), plies, seed)[0] for seed in range(30)]
-    search = GumbelSearch(Batch.of(positions), blind, simulations=600)
+    search = search_of(positions, blind, simulations=600)
     verdict = search.run(np.random.default_rng(0))
     proven = search.forest.proven[: len(positions)]
     assert proven.sum() >= 8  # a draw stays unproven once halving has dropped a move
@@ -48,6 +63,6 @@ def test_one_simulation_samples_from_the_policy():
     def judge(batch):
         return blind(batch)._replace(logits=np.tile(logits, (len(batch), 1)))
 
-    roots = Batch.of([random_position(board_shape(4, 4, 4), 0, 0)[0]] * 4000)
-    moves = GumbelSearch(roots, judge, simulations=1).run(np.random.default_rng(0)).moves
+    roots = [random_position(board_shape(4, 4, 4), 0, 0)[0]] * 4000
+    moves = search_of(roots, judge, simulations=1).run(np.random.default_rng(0)).moves
     assert np.bincount(moves) / len(moves) == pytest.approx(np.exp(logits), abs=0.03)

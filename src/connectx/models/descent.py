@@ -22,6 +22,7 @@ class Descent:
 
         keep_freed_memory()
         self.trainee, self.optimizer = Trainee(), optimizer
+        self.learning_rate: float | None = None
         self.trainee.parts, self.trainee.built = [model, *reads], True
         self.trainee.compile(optimizer, loss=lambda _, losses: losses, jit_compile="auto")
         optimizer.build(self.trainee.trainable_variables)
@@ -30,14 +31,16 @@ class Descent:
 
     def step(self, batch: Sequence[np.ndarray], learning_rate: float) -> float:
         """`batch` holds the inputs and then the targets. Gives the mean loss."""
-        return self.steps([part[None] for part in batch], learning_rate)
+        return self.steps([part[None] for part in batch], learning_rate, one_size=False)
 
-    def steps(self, batches: Sequence[np.ndarray], learning_rate: float) -> float:
-        """The same for several batches in turn, stacked along a new first axis."""
-        self.optimizer.learning_rate = learning_rate
+    def steps(
+        self, batches: Sequence[np.ndarray], learning_rate: float, one_size: bool = True
+    ) -> float:
+        """The same for a stack of batches. XLA needs them to be `one_size` from call to call."""
+        if learning_rate != self.learning_rate:
+            self.optimizer.learning_rate = self.learning_rate = learning_rate
         if keras.backend.backend() == "tensorflow":
-            fused = self.fuses and len(batches[0]) > 1  # a lone batch may vary in size; XLA cannot
-            return float(self.tensorflow_loops[fused](tuple(batches)))
+            return float(self.tensorflow_loops[self.fuses and one_size](tuple(batches)))
         each = zip(*batches, strict=True)
         return float(np.mean([self.trainee.train_on_batch(b, np.zeros(len(b[0]))) for b in each]))
 

@@ -19,7 +19,6 @@ from connectx.runtime.board import (
     threat_cells,
 )
 from connectx.runtime.jit import kernel
-from connectx.runtime.layers import log_softmax
 from connectx.runtime.network import Opinion
 
 NO_NODE = -1
@@ -64,10 +63,11 @@ def plant_forest(roots: Batch, options: np.ndarray, nodes_a_tree: int) -> Forest
 
 
 def policies_and_values(opinion: Opinion) -> tuple[np.ndarray, np.ndarray]:
-    """As `take_opinion` needs them, whatever the network said."""
-    logits, values = map(np.nan_to_num, opinion)
-    policies = np.exp(log_softmax(logits)) + LEAST_CHANCE
-    return policies.astype(np.float32, order="C"), values.clip(-1, 1).astype(np.float32)
+    """As `take_opinion` needs them, whatever the network said. A policy need not sum to 1."""
+    logits, values = (np.where(np.isfinite(part), part, 0).astype(np.float32) for part in opinion)
+    by_column = logits.T.copy()  # numpy is slow to reduce short rows
+    policies = np.exp(by_column - by_column.max(axis=0)) + LEAST_CHANCE
+    return policies.T.copy(), values.clip(-1, 1)
 
 
 @kernel

@@ -13,7 +13,7 @@ import numpy as np
 
 from connectx.compiling import compiled_for
 from connectx.runtime.batch import Batch
-from connectx.runtime.board import Shape
+from connectx.runtime.board import Shape, position_key
 from connectx.runtime.forest import (
     NO_NODE,
     Forest,
@@ -26,6 +26,7 @@ from connectx.runtime.forest import (
 from connectx.runtime.layers import log_softmax
 from connectx.runtime.search import Judge
 
+CACHE_SLOTS = 130_363  # a prime far from a power of two, so that keys spread
 LOGITS_A_WORTH = 10.0  # how far what the search finds outweighs what the policy expected
 LOGITS_A_PROOF = 100.0  # beyond any guess and any prejudice
 
@@ -58,8 +59,29 @@ def forest_kernels(shape: Shape) -> tuple[Callable[..., int], Callable[..., None
     return compiled_for(shape, find_leaves), compiled_for(shape, take_opinions)
 
 
+class CachedJudge:
+    """Each search meets many of the last one's positions, and games share their openings."""
+
+    def __init__(self, judge: Judge, like: Batch) -> None:
+        self.judge = judge
+        self.keys = np.full(CACHE_SLOTS, -1, like.mine.dtype)
+        self.policies = np.zeros((CACHE_SLOTS, like.shape.columns), np.float32)
+        self.values = np.zeros(CACHE_SLOTS, np.float32)
+
+    def __call__(self, positions: Batch) -> tuple[np.ndarray, np.ndarray]:
+        keys = position_key(positions.mine, positions.theirs)
+        slots = (keys % CACHE_SLOTS).astype(np.intp)
+        policies, values = self.policies.take(slots, axis=0), self.values.take(slots)
+        if len(new := np.flatnonzero(self.keys[slots] != keys)):
+            policies[new], values[new] = policies_and_values(self.judge(positions[new]))
+            self.keys[slots[new]] = keys[new]
+            new = new[self.keys[slots[new]] == keys[new]]  # of two that want one slot, its owner
+            self.policies[slots[new]], self.values[slots[new]] = policies[new], values[new]
+        return policies, values
+
+
 class GumbelSearch:
-    def __init__(self, roots: Batch, judge: Judge, simulations: int) -> None:
+    def __init__(self, roots: Batch, judge: CachedJudge, simulations: int) -> None:
         self.shape, self.judge, self.simulations = roots.shape, judge, simulations
         self.find_leaves, self.take_opinions = forest_kernels(self.shape)
         self.forest = plant_forest(roots, roots.sensible_cells(), 1 + simulations)
@@ -91,7 +113,7 @@ class GumbelSearch:
 
     def judge_nodes(self, nodes: np.ndarray) -> np.ndarray:
         positions = Batch(self.shape, self.forest.mine[nodes], self.forest.theirs[nodes])
-        policies, values = policies_and_values(self.judge(positions))
+        policies, values = self.judge(positions)
         self.take_opinions(self.forest, nodes, policies, values)
         return policies
 

@@ -8,7 +8,7 @@ from connectx.games.boards import BoardGame
 from connectx.games.episodes import Turn, play_out, total_rewards, with_ended
 from connectx.games.game import random_moves
 from connectx.runtime.network import Network
-from connectx.training.gumbel import GumbelSearch, Verdict
+from connectx.training.gumbel import CachedJudge, GumbelSearch, Verdict
 
 # Random moves take play off its favourite lines: most at the start, and a few at any time.
 RANDOM_MOVE_RATE, RANDOM_OPENING_RATE, OPENING_PLIES = 0.04, 0.35, 8
@@ -30,11 +30,12 @@ def play_by_search(
     game: BoardGame, network: Network, games: int, simulations: int, seed: list[int]
 ) -> Played:
     rng = np.random.default_rng(seed)
+    judge = CachedJudge(network.opinion, like=game.empty_boards(1))
     verdicts: list[Verdict] = []
 
     def choose(states: np.ndarray, legal: np.ndarray) -> np.ndarray:
         positions = game.positions(states)
-        verdicts.append(GumbelSearch(positions, network.opinion, simulations).run(rng))
+        verdicts.append(GumbelSearch(positions, judge, simulations).run(rng))
         rates = np.where(positions.plies < OPENING_PLIES, RANDOM_OPENING_RATE, RANDOM_MOVE_RATE)
         return np.where(
             rng.random(len(legal)) < rates, random_moves(legal, rng), verdicts[-1].moves
