@@ -17,6 +17,7 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         return json.load(direct.open(urllib.request.Request(f"{address}api/{path}", body, headers)))
 
     try:
+        direct.open(address).close()
         game: list[int] = []
         for _ in range(int(sys.argv[1])):
             game.append(ask("move", game)["action"])

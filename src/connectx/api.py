@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from connectx.errors import ConnectXError
 from connectx.evaluation.grading import grade_player, load_exam
 from connectx.evaluation.players import load_player
 from connectx.jobs import jobs_on
@@ -86,12 +87,14 @@ def grade(
 @contextlib.contextmanager
 def as_name(model: Any) -> Iterator[str | None]:
     """A Keras model in memory goes through a file, and so through the same checks as any other."""
-    if not hasattr(model, "save"):
+    if model is None or isinstance(model, str | os.PathLike):
         yield None if model is None else os.fspath(model)
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        model.save(path := os.path.join(scratch, MODEL_FILE))
-        yield path
+    elif hasattr(model, "save_weights"):
+        with tempfile.TemporaryDirectory() as scratch:
+            model.save(path := os.path.join(scratch, MODEL_FILE))
+            yield path
+    else:
+        raise ConnectXError(f"give a name, a path or a Keras model, not a {type(model).__name__}")
 
 
 def settings_of(kind: type[Chosen], values: dict[str, Any], call: str) -> Chosen:

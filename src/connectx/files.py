@@ -17,6 +17,7 @@ import numpy as np
 from connectx.errors import ConnectXError
 
 MEGABYTE = 1_000_000
+MAX_RECORD_MEGABYTES = 2000  # the metrics of a month of training
 BUILD = Path("build")
 
 
@@ -135,7 +136,7 @@ def reading_json(name: object) -> Iterator[None]:
 
 def read_record(path: Path, version: int) -> dict[str, Any]:
     """Read a JSON file that this project wrote."""
-    record = read_json(path)
+    record = read_json(path, MAX_RECORD_MEGABYTES)
     check_version(path, record.get("version") if isinstance(record, dict) else None, version)
     return dict(record)
 

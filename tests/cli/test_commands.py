@@ -23,7 +23,9 @@ def test_an_unknown_command_gets_one_line(refusal):
     [
         (["--help"], {"numpy"}),
         (["train", "--minutes", "0"], {"keras", "numba", "matplotlib"}),
-        (["solve", "4453"], {"keras", "kaggle_environments"}),
+        (["solve", "4453"], {"keras", "numba", "kaggle_environments"}),
+        (["solve", "44536251"], {"keras", "kaggle_environments", "loky", "rich"}),
+        (["train", "tabular", "--game", "tictactoe", "--rounds", "1"], {"keras", "numba", "ray"}),
         (["grade", "shipped", "--limit", "5"], {"keras", "numba", "kaggle_environments"}),
     ],
 )

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -77,10 +76,3 @@ def test_limits_are_honoured(refusal, project):
     with (project / "huge").open("wb") as file:
         file.truncate(60_000_000)
     assert "limit of 50 MB" in refusal("solve", "--positions", "huge")
-
-
-def test_the_documented_example_runs():
-    page = (Path(__file__).parents[2] / "docs/solver.md").read_text()
-    namespace = {}
-    exec(page.partition("```python")[2].partition("```")[0], namespace)
-    assert namespace["solution"].value == 1

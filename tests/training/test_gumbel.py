@@ -7,7 +7,7 @@ from connectx.evaluation.exam import built_in_exam
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import board_shape
 from connectx.runtime.network import Opinion
-from connectx.runtime.search import ROOT, Tree
+from connectx.runtime.search import ROOT, SearchTree
 from connectx.training import gumbel
 from connectx.training.gumbel import CachedJudge, GumbelSearch, halving_schedule
 from tests.helpers import minimax_scores, random_position, sign
@@ -51,7 +51,7 @@ def test_what_either_search_proves_is_true(sizes, plies):
         if is_proven:
             assert sign(scores[move]) == sign(scores[policy.argmax()]) == guess == value
 
-        tree = Tree(position, position.legal_moves(), blind, nodes=4000)
+        tree = SearchTree(position, position.legal_moves(), blind, nodes=4000)
         while not tree.forest.proven[ROOT]:
             tree.simulate()
         assert -tree.forest.worth[ROOT] == value

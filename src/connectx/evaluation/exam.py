@@ -10,7 +10,7 @@ import numpy as np
 
 from connectx import assets
 from connectx.errors import ConnectXError
-from connectx.evaluation.oracle import shared_solver
+from connectx.evaluation.oracle import limit_off_ladder, shared_solver
 from connectx.files import read_arrays, write_arrays
 from connectx.jobs import Workers
 from connectx.progress import tracked
@@ -116,7 +116,7 @@ def scored_positions(job: tuple[Shape, int]) -> dict[Position, list[int]]:
 
 
 def affordable(solver: Solver) -> Limit:
-    return NO_LIMIT if solver.shape == LADDER else Limit(nodes=solver.nodes + NODES_OFF_LADDER)
+    return limit_off_ladder(solver, NODES_OFF_LADDER)
 
 
 def fallible_game(solver: Solver, rng: random.Random) -> list[Position]:

@@ -23,12 +23,15 @@ def shared_solver(shape: Shape, book: bool = True) -> Solver:
     return compiled_solver(shape, book) if shape.fits_word else Solver(shape)
 
 
+def limit_off_ladder(solver: Solver, nodes: int) -> Limit:
+    """The ladder's board has a book, and so needs no limit."""
+    return NO_LIMIT if solver.shape == LADDER else Limit(nodes=solver.nodes + nodes)
+
+
 def within_reach(solver: Solver) -> Limit:
-    """About a second, for tools that must answer on any board. The ladder's has a book."""
-    if solver.shape == LADDER:
-        return NO_LIMIT
+    """About a second, for tools that must answer on any board."""
     work = COMPILED_REACH if solver.shape.fits_word else INTERPRETED_REACH
-    return Limit(nodes=solver.nodes + work // solver.shape.columns)
+    return limit_off_ladder(solver, work // solver.shape.columns)
 
 
 def value_within_reach(position: Position) -> int | None:

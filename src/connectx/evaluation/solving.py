@@ -5,11 +5,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.evaluation.notation import position_from_board, position_from_moves
 from connectx.evaluation.oracle import shared_solver
+from connectx.runtime.board import LADDER
+from connectx.runtime.book import BOOK_PLIES
 from connectx.runtime.position import Position
-from connectx.runtime.solver import Limit
+from connectx.runtime.solver import Limit, Solver
 from connectx.settings import BoardSettings
 
 
@@ -45,7 +48,11 @@ def solve(
 def solve_position(
     position: Position, exact: bool, each_column: bool, book: bool, time_limit: float
 ) -> Solution:
-    solver = shared_solver(position.shape, book)
+    in_book = position.shape == LADDER and position.ply + each_column <= BOOK_PLIES
+    if book and in_book and not exact:
+        solver = Solver(LADDER, assets.shipped_book())  # it will not search, so it needs no numba
+    else:
+        solver = shared_solver(position.shape, book)
     judge = solver.score if exact else solver.value
     started = time.monotonic()
     limit = Limit(started + time_limit)

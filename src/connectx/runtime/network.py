@@ -29,7 +29,7 @@ class Network:
         keep_freed_memory()
         self.plan, self.arrays = plan, arrays
         self.shape = board_shape(*plan["board"])
-        self.has_policy, self.has_value = "policy" in plan, "value" in plan
+        self.has_value = "value" in plan
         self.steps = [(bind_step(step, arrays), step["inputs"]) for step in plan["steps"]]
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -17,13 +17,13 @@ from connectx.runtime.forest import (
     take_opinion,
 )
 from connectx.runtime.network import Opinion
+from connectx.runtime.node import ROOT
 from connectx.runtime.position import Position
 
 Judge = Callable[[Batch], Opinion]
-ROOT = 0
 
 
-class Tree:
+class SearchTree:
     """Judges a new node with all its siblings: in numpy that costs little more than one."""
 
     def __init__(self, position: Position, moves: list[int], judge: Judge, nodes: int) -> None:
@@ -71,7 +71,7 @@ def search_move(
     position: Position, moves: list[int], judge: Judge, simulations: int, deadline: float
 ) -> int:
     """The best of `moves`, after `simulations` or at the deadline, whichever comes first."""
-    tree = Tree(position, moves, judge, 1 + simulations * position.shape.columns)
+    tree = SearchTree(position, moves, judge, 1 + simulations * position.shape.columns)
     for _ in range(simulations):
         tree.simulate()
         if tree.forest.proven[ROOT] or time.monotonic() >= deadline:

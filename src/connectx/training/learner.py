@@ -68,11 +68,9 @@ class Brain(Protocol):
 
 class Learner(Protocol):
     Settings: ClassVar[type[RunSettings]]
+    brain: Brain
 
     def __init__(self, settings: RunSettings, game: Game, workers: Workers) -> None: ...
-
-    @property
-    def brain(self) -> Brain: ...
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         """Train for about a second and return metrics. `progress` runs from 0 to 1."""
@@ -81,6 +79,10 @@ class Learner(Protocol):
         """All that resuming needs."""
 
     def restore(self, state: dict[str, np.ndarray]) -> None: ...
+
+    def close(self) -> None:
+        """End any games that are kept going between rounds."""
+        return
 
 
 def round_metrics(losses: list[float], rewards: list[float], moves: int) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The loop that every learner shares: the budget, assessment, progress and checkpoints."""
 
+import contextlib
 import math
 import sys
 import time
@@ -26,17 +27,15 @@ def train_run(run: Run, quiet: bool = False) -> Metrics:
     game = game_for(run.settings)
     with run.claimed(), Workers() as workers:
         learner = learner_named(run.learner)(run.settings_to_build_from(), game, workers)
-        sitting = Sitting(run, learner, assessor_for(run.settings, game), started)
-        if not quiet:
-            verb = "Resuming" if run.has_begun else "Training"
-            print(f"{verb} {run.learner} in {run.folder}", file=sys.stderr)
-        try:
-            sitting.train(quiet)
-        except KeyboardInterrupt:
+        with contextlib.closing(learner):
+            sitting = Sitting(run, learner, assessor_for(run.settings, game), started)
+            try:
+                sitting.train(quiet)
+            except KeyboardInterrupt:
+                sitting.finish()
+                raise
             sitting.finish()
-            raise
-        sitting.finish()
-        return sitting.metrics
+    return sitting.metrics
 
 
 class Sitting:
@@ -62,6 +61,9 @@ class Sitting:
         return self.metrics[-1]["seconds"] / (60 * settings.minutes) if self.metrics else 0
 
     def train(self, quiet: bool) -> None:
+        if not quiet:
+            verb = "Resuming" if self.metrics else "Training"
+            print(f"{verb} {self.run.learner} in {self.run.folder}", file=sys.stderr)
         with progress_bar(hidden=quiet) as bar:
             task = bar.add_task("starting", total=1)
             while (progress := self.progress) < 1:

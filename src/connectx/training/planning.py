@@ -1,7 +1,7 @@
 """From what a user asked for to the run that it means: a new one, or one to resume."""
 
 import dataclasses
-import itertools
+import secrets
 import time
 from pathlib import Path
 from typing import Any
@@ -53,9 +53,8 @@ def folder_for(run: Run) -> Path:
     for record in sorted(RUNS.glob(f"{run.learner}-{'[0-9]' * 8}-*/{RUN_FILE}"), reverse=True):
         if was_cut_short(dataclasses.replace(run, folder=record.parent)):
             return record.parent
-    stem = f"{run.learner}-{time.strftime('%Y%m%d-%H%M%S')}"
-    folders = (RUNS / (f"{stem}-{number}" if number else stem) for number in itertools.count())
-    return next(folder for folder in folders if not folder.exists())
+    # The tag keeps apart runs that a script starts in the same second.
+    return RUNS / f"{run.learner}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
 def was_cut_short(run: Run) -> bool:

@@ -3,10 +3,8 @@
 from typing import Any
 
 from connectx.games import tictactoe
-from connectx.games.catalogue import FLAPPY_BIRD, SNAKE, is_atari
-from connectx.games.opponents import FAST_OPPONENTS
+from connectx.games.catalogue import FLAPPY_BIRD, GRIDWORLD, SNAKE, is_atari
 from connectx.settings import CONNECTX, BoardSettings
-from connectx.training.learner import SELF_PLAY
 
 Preset = dict[str, Any]
 
@@ -29,6 +27,7 @@ ATARI: dict[str, Preset] = {
     "reinforce": {"architecture": "atari", "width": 0, "learning_rate": 0.00025, "games": 2},
 }
 BY_GAME: dict[str, dict[str, Preset]] = {
+    GRIDWORLD: {"tabular": {"minutes": 0.05}},
     tictactoe.NAME: {
         "dqn": SMALL_NETWORK | {"width": 128, "final_epsilon": 0.3},
         "reinforce": SMALL_NETWORK,
@@ -61,5 +60,5 @@ def preset_for(learner: str, given: Preset) -> Preset:
 
 def has_slow_moves(given: Preset) -> bool:
     sizes = {name: given[name] for name in ("rows", "columns") if name in given}
-    is_agent = given.get("opponent", SELF_PLAY) not in (SELF_PLAY, *FAST_OPPONENTS)
-    return is_agent or not BoardSettings(**sizes).shape.fits_word
+    is_unbatched = given.get("opponent", "").endswith((".py", ":search", ":perfect"))
+    return is_unbatched or not BoardSettings(**sizes).shape.fits_word

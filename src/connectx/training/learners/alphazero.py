@@ -15,8 +15,14 @@ from connectx.models.backend import keras
 from connectx.models.descent import Descent, assign_variables, variable_arrays
 from connectx.runtime.batch import Batch
 from connectx.settings import setting
-from connectx.training.brains import connectx_brain
-from connectx.training.learner import JobSettings, NetworkSettings, OpponentSettings, round_metrics
+from connectx.training.brains import ConnectXBrain, connectx_brain
+from connectx.training.learner import (
+    JobSettings,
+    Learner,
+    NetworkSettings,
+    OpponentSettings,
+    round_metrics,
+)
 from connectx.training.memory import Memory
 from connectx.training.pipeline import Pipeline
 from connectx.training.selfplay import Played, example_fields, play_by_search
@@ -37,8 +43,9 @@ class AlphaZeroSettings(JobSettings, OpponentSettings, NetworkSettings):
     memory: int = setting(2_000_000, "positions to keep", 1_000, 100_000_000)
 
 
-class AlphaZero:
+class AlphaZero(Learner):
     Settings = AlphaZeroSettings
+    brain: ConnectXBrain
 
     def __init__(self, settings: AlphaZeroSettings, game: BoardGame, workers: Workers) -> None:
         self.settings, self.game = settings, game

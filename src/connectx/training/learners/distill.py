@@ -19,9 +19,9 @@ from connectx.runtime.board import WORD_BITS, canonical_key, mirror_image
 from connectx.runtime.network import Network
 from connectx.runtime.solver import DRAW, WIN
 from connectx.settings import setting
-from connectx.training.brains import connectx_brain
+from connectx.training.brains import ConnectXBrain, connectx_brain
 from connectx.training.labels import LABEL_FIELDS, Labels, label_games
-from connectx.training.learner import JobSettings, NetworkSettings
+from connectx.training.learner import JobSettings, Learner, NetworkSettings
 from connectx.training.memory import Memory
 from connectx.training.pipeline import Pipeline
 
@@ -49,8 +49,9 @@ class DistillSettings(JobSettings, NetworkSettings):
             )
 
 
-class Distill:
+class Distill(Learner):
     Settings = DistillSettings
+    brain: ConnectXBrain
 
     def __init__(self, settings: DistillSettings, game: Game, workers: Workers) -> None:
         self.settings = settings

@@ -17,8 +17,8 @@ from connectx.jobs import Workers
 from connectx.models.backend import keras
 from connectx.models.descent import Descent, assign_variables, variable_arrays
 from connectx.settings import setting
-from connectx.training.brains import new_brain
-from connectx.training.learner import NetworkSettings, OpponentSettings, round_metrics
+from connectx.training.brains import NetworkBrain, new_brain
+from connectx.training.learner import Learner, NetworkSettings, OpponentSettings, round_metrics
 from connectx.training.replay import Replay
 
 OPTIMIZERS = {"adam": "Adam", "rmsprop": "RMSprop"}
@@ -48,8 +48,9 @@ class DQNSettings(OpponentSettings, NetworkSettings):
     target_every: int = setting(48, "gradient steps between copies to the target", 1, 10**6)
 
 
-class DQN:
+class DQN(Learner):
     Settings = DQNSettings
+    brain: NetworkBrain
 
     def __init__(self, settings: DQNSettings, game: Game, workers: Workers) -> None:
         self.settings, self.brain = settings, new_brain(settings, game)
@@ -60,15 +61,21 @@ class DQN:
         self.descent = Descent(self.model, self.loss, optimizer, reads=[self.target])
         self.variables = [*self.model.weights, *self.target.weights, *optimizer.variables]
 
-        self.game, self.table = game, contextlib.ExitStack()
+        self.game, self.open_games = game, contextlib.ExitStack()
         self.begin_games(seed=[settings.seed])
         self.replay = Replay(settings.memory, self.environment)
         self.moves = self.steps = 0
 
     def begin_games(self, seed: list[int]) -> None:
-        self.table.close()
+        self.close()
         games = self.game.start(self.settings.games, np.random.default_rng(seed))
-        self.environment, self.tally = self.table.enter_context(games), Tally(self.settings.games)
+        self.environment, self.tally = (
+            self.open_games.enter_context(games),
+            Tally(self.settings.games),
+        )
+
+    def close(self) -> None:
+        self.open_games.close()
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         settings, moves_before, losses = self.settings, self.moves, []

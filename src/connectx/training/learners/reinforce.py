@@ -13,8 +13,8 @@ from connectx.models.backend import keras
 from connectx.models.descent import Descent, assign_variables, variable_arrays
 from connectx.runtime.batch import sample_moves
 from connectx.settings import setting
-from connectx.training.brains import new_brain
-from connectx.training.learner import NetworkSettings, OpponentSettings, round_metrics
+from connectx.training.brains import NetworkBrain, new_brain
+from connectx.training.learner import Learner, NetworkSettings, OpponentSettings, round_metrics
 
 REWARD_PRESETS = {
     "patient": Payoff(win=50, loss=-50, move=1),
@@ -50,8 +50,9 @@ class ReinforceSettings(OpponentSettings, NetworkSettings):
         return REWARD_PRESETS[self.rewards]._replace(**changes)
 
 
-class Reinforce:
+class Reinforce(Learner):
     Settings = ReinforceSettings
+    brain: NetworkBrain
 
     def __init__(self, settings: ReinforceSettings, game: Game, workers: Workers) -> None:
         self.settings, self.game, self.brain = settings, game, new_brain(settings, game)

@@ -13,7 +13,7 @@ from connectx.games.episodes import Turn, play_out, total_rewards
 from connectx.games.game import NO_FUTURE, Game, epsilon_greedy, for_previous_mover
 from connectx.jobs import Workers
 from connectx.settings import setting
-from connectx.training.learner import OpponentSettings, RunSettings, round_metrics
+from connectx.training.learner import Learner, OpponentSettings, RunSettings, round_metrics
 from connectx.training.table import Table
 
 UNTRIED_BONUS = 1e6  # puts a move that has never been made before any other
@@ -40,8 +40,9 @@ class Move(NamedTuple):
     next_keys: np.ndarray
 
 
-class Tabular:
+class Tabular(Learner):
     Settings = TabularSettings
+    brain: Table
 
     def __init__(self, settings: TabularSettings, game: Game, workers: Workers) -> None:
         self.settings, self.game = settings, game
