@@ -37,7 +37,7 @@ bench: $(INSTALLED) ## Time each command and Python call, beside the peers that 
 	@$(BIN)/python -m benchmarks.doors $(ARGS)
 
 test: $(INSTALLED) ## Run the tests
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(INSTALLED) ## Check style, types and the import rules
 	$(BIN)/ruff check .

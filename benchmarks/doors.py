@@ -6,6 +6,7 @@ The large input is about ten times the usual one. Kaggle is a stand-in on loopba
 import argparse
 import contextlib
 import shlex
+import sys
 import tempfile
 from pathlib import Path
 
@@ -68,6 +69,7 @@ def measure(door: str, environment: dict[str, str]) -> list[str]:
     for size in sizes:
         cost = cost_of(arguments_for(door, text.format_map(Inputs(size))), environment)
         row += [f"{size:,} {unit}" if unit else "", *cost_cells(cost)]
+    print(*row, sep="  ", file=sys.stderr)  # the whole takes minutes
     return row + [""] * 3 * (2 - len(sizes))
 
 

@@ -1,4 +1,5 @@
 import ipaddress
+import os
 import sys
 
 import pytest
@@ -9,6 +10,9 @@ from connectx.cli import main
 from connectx.models.store import read_network
 from connectx.submission.bundle import bundle
 from connectx.submission.packing import array_groups
+
+# Each test process has one core, so more threads would only wait for each other.
+os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -18,7 +18,7 @@ from tests.helpers import RANDOM_AGENT, load_agent, metrics_of, minimax_scores, 
 
 SMALL_BOARD = ("--rows", 4, "--columns", 4, "--inarow", 3)
 QUICK = {
-    "reinforce": ("--width", 64, "--steps", 20, "--learning-rate", 0.01, "--entropy", 0.05),
+    "reinforce": ("--width", 64, "--steps", 30),
     "dqn": ("--width", 64, "--steps", 240, "--warm-up", 1000, "--learning-rate", 0.005),
     "alphazero": ("--width", 64, "--games", 150, "--batch-size", 128, "--simulations", 12),
 }

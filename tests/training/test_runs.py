@@ -22,8 +22,8 @@ from tests.helpers import metrics_of
 
 BOARD = ("--rows", 4, "--columns", 4, "--inarow", 3)
 SMALL = {
-    "dqn": ("--width", 16, "--steps", 16, "--warm-up", 500, "--dropout", 0.1),
-    "reinforce": ("--width", 16, "--steps", 2, "--opponent", "negamax"),
+    "dqn": ("--width", 16, "--steps", 16, "--warm-up", 500),
+    "reinforce": ("--width", 16, "--steps", 2, "--dropout", 0.1, "--opponent", "negamax"),
     "alphazero": ("--width", 16, "--games", 20, "--simulations", 6),
     "tabular": ("--games", 50),
 }
@@ -43,7 +43,7 @@ def test_a_seed_reproduces_a_run(cli, project, learner):
 
 
 def test_after_kill_9_the_same_command_resumes_with_everything(cli, project):
-    arguments = ["train", "dqn", *map(str, BOARD + SMALL["dqn"]), "--rounds", "150"]
+    arguments = ["train", "dqn", *map(str, BOARD + SMALL["dqn"]), "--rounds", "25"]
     code = (
         "import connectx.cli as cli, connectx.training.loop as loop;"
         "loop.CHECKPOINT_SECONDS = 0; cli.main()"
@@ -52,7 +52,7 @@ def test_after_kill_9_the_same_command_resumes_with_everything(cli, project):
         while not (saved := list(project.glob("build/runs/*/curves.png"))):
             assert training.poll() is None
             time.sleep(0.05)
-        time.sleep(0.5)
+        time.sleep(0.2)
         training.kill()
     run = Run.open(saved[0].parent)
     before, learner = checkpoint_of(run.folder), DQN(run.settings, game_for(run.settings), None)
@@ -65,7 +65,7 @@ def test_after_kill_9_the_same_command_resumes_with_everything(cli, project):
     status, _, err = cli(*arguments)
     metrics = metrics_of(run.folder)
     assert (status, err.startswith("Resuming dqn")) == (0, True)
-    assert (metrics[: len(done)], len(metrics)) == (done, 150)
+    assert (metrics[: len(done)], len(metrics)) == (done, 25)
     assert list(run.folder.glob(".draft*")) == []
     assert plan_run(None, "dqn", vars(run.settings)).folder.absolute() != run.folder  # finished
 

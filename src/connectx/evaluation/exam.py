@@ -10,6 +10,7 @@ import numpy as np
 
 from connectx import assets
 from connectx.errors import ConnectXError
+from connectx.evaluation.notation import FULL_COLUMN
 from connectx.evaluation.oracle import limit_off_ladder, shared_solver
 from connectx.files import read_arrays, write_arrays
 from connectx.jobs import Workers
@@ -21,7 +22,6 @@ from connectx.runtime.perfect import secure_value
 from connectx.runtime.position import Position
 from connectx.runtime.solver import NO_LIMIT, Limit, Solver
 
-FULL_COLUMN = -9999
 # Training leaves out an exam's positions and their children. Earlier ones are too few to spare.
 FIRST_EXAM_PLY = 6
 BLUNDER_RATES = (0.05, 0.15, 0.3, 0.6)  # one is drawn for each game

@@ -8,6 +8,7 @@ from connectx.errors import ConnectXError
 from connectx.runtime.board import Shape, all_line_starts
 from connectx.runtime.position import Position
 
+FULL_COLUMN = -9999  # in a list of scores by column
 LARGEST_DIGIT = 9  # wider boards need commas between moves
 
 

@@ -7,8 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from connectx.errors import ConnectXError
-from connectx.evaluation.exam import FULL_COLUMN
-from connectx.evaluation.notation import LARGEST_DIGIT, position_from_board, position_from_moves
+from connectx.evaluation.notation import (
+    FULL_COLUMN,
+    LARGEST_DIGIT,
+    position_from_board,
+    position_from_moves,
+)
 from connectx.files import read_text, reading_json
 from connectx.runtime.board import Shape
 from connectx.runtime.position import Position
