@@ -68,7 +68,10 @@ def measure(door: str, environment: dict[str, str]) -> list[str]:
     row = [door]
     for size in sizes:
         cost = cost_of(arguments_for(door, text.format_map(Inputs(size))), environment)
-        row += [f"{size:,} {unit}" if unit else "", *cost_cells(cost)]
+        row += [
+            f"{size:,} {unit.removesuffix('s' * (size == 1))}" if unit else "",
+            *cost_cells(cost),
+        ]
     print(*row, sep="  ", file=sys.stderr)  # the whole takes minutes
     return row + [""] * 3 * (2 - len(sizes))
 

@@ -131,6 +131,18 @@ def test_dropout_batch_norm_and_pooling_train_and_pack(cli, project):
     assert json.loads(cli("pack", "./r", "--json")[1])["keras_difference"] < 1e-4
 
 
+def test_a_users_value_network_gains_a_policy(cli, project):
+    dense = [keras.layers.Dense(4, "relu"), keras.layers.Dense(1, "sigmoid")]
+    model = keras.Sequential([keras.Input((6, 7, 2)), keras.layers.Flatten(), *dense])
+    model.save("value.keras")
+    flags = ("--model", "value.keras", "--input", "planes", "--learning-rate", 1e-6, "--games", 1)
+    assert cli("train", "alphazero", *flags, "--rounds", 1, "--run", "./v")[0] == 0
+    network, positions = read_network(project / "v"), built_in_exam().positions[:50]
+    chances = model.predict(network.encode(positions), verbose=0)[:, 0]
+    assert network.opinion(positions).values == pytest.approx(2 * chances - 1, abs=0.01)
+    assert network.opinion(positions).logits.any()
+
+
 def preferences(folder):
     logits = read_network(folder).opinion(built_in_exam().positions[:50]).logits
     return logits - logits[:, :1]

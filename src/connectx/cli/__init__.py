@@ -1,5 +1,7 @@
 """The `connectx` command: flags and printing only. A command's module loads only when it runs."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -49,6 +51,7 @@ def run_command(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # or exiting spends a second sweeping TensorFlow's objects
     try:
         return run_command(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:

@@ -28,8 +28,9 @@ class GymnasiumGame:
         if not space.is_np_flattenable:
             raise ConnectXError(f"{name} has observations of no fixed size")
         self.space, self.actions, self.first_action = space, int(moves.n), int(moves.start)
-        self.is_stacked = isinstance(probe, gymnasium.wrappers.FrameStackObservation)
         self.is_image = isinstance(space, spaces.Box) and len(space.shape) == 3
+        # Replay can rebuild such a stack from single frames.
+        self.is_stacked = self.is_image and getattr(probe, "padding_type", None) == "reset"
         self.has_pixels = self.is_image and space.dtype == np.uint8
         self.can_be_filmed = "rgb_array" in probe.metadata.get("render_modes", ())
         self.frames_a_second = int(probe.metadata.get("render_fps") or 30)

@@ -9,24 +9,26 @@ from connectx.models.export import output_sizes
 
 
 def with_heads(model: Model, actions: int, with_value: bool) -> Model:
-    """Move scores as logits and, `with_value`, a value. A head that is missing starts afresh."""
-    model = keras.Model(model.inputs[0], model.outputs)
-    by_size = dict(zip(output_sizes(model)[::-1], model.outputs[::-1], strict=True))
-    if by_size.keys() - {actions, 1}:
-        raise ConnectXError(
-            f"the model's outputs must be {actions} move scores, one value, or both"
-        )
-    if actions in by_size:
-        policy = as_logits(by_size[actions])
-    else:
+    """Move scores as logits and, `with_value`, a value. A head that is missing starts afresh.
+
+    New layers are named here, since Keras's own names may clash with those of a loaded model.
+    """
+    policy = value = None
+    for size, output in zip(output_sizes(model), model.outputs, strict=True):
+        if len(output.shape) != 2 or size not in (actions, 1):
+            raise ConnectXError(f"the model must give a flat {actions} scores, a value, or both")
+        if size == actions and policy is None:
+            policy = as_logits(output)
+        else:
+            value = output
+    if policy is None:
         policy = policy_head(last_features(model), actions)
     if not with_value:
         return keras.Model(model.inputs[0], policy)
-    value = model.outputs[-1] if actions == 1 == len(model.outputs) - 1 else by_size.get(1)
-    if value is None or value is by_size.get(actions):
+    if value is None:
         value = value_head(last_features(model))
     elif activation_of(value) == "sigmoid":
-        value = keras.layers.Rescaling(2, offset=-1)(value)
+        value = keras.layers.Rescaling(2, offset=-1, name="signed_value")(value)
     return keras.Model(model.inputs[0], [policy, value])
 
 

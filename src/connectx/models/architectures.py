@@ -152,7 +152,7 @@ def value_head(features: Tensor) -> Tensor:
     """
     outcome = keras.layers.Dense(2, name="outcome")(features)
     expectation = keras.layers.Dense(1, name="value", trainable=False)
-    value = expectation(keras.layers.Activation("sigmoid")(outcome))
+    value = expectation(keras.layers.Activation("sigmoid", name="outcome_chances")(outcome))
     expectation.set_weights([np.ones((2, 1)), -np.ones(1)])
     return value
 

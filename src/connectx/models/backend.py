@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from connectx.runtime.pauses import no_garbage_collection
+
 Model = Any  # Keras ships no type information
 
 
@@ -37,7 +39,7 @@ def favour_batches() -> None:
 @functools.cache
 def import_keras() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with native_stderr_silenced():
+    with native_stderr_silenced(), no_garbage_collection():  # which would add a second
         import keras
 
         keras.ops.zeros(1)  # the backend probes for devices on its first operation

@@ -2,6 +2,7 @@
 
 import collections
 import random
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from connectx.runtime.solver import DRAW, LOSS, WIN
 
 CHUNK_VERSION = 1
 CHUNK_POSITIONS = 500  # neighbours by key share much of their search, so they are solved together
+SAMPLE_CHUNK_POSITIONS = 20
 # John Tromp's count of the 8-ply positions where neither side can win with one more stone.
 TROMP_TABLE = {WIN: 44_473, LOSS: 16_635, DRAW: 6_449}
 
@@ -60,15 +62,18 @@ def solve_level(level: Level, folder: Path) -> dict[int, int]:
     for path in folder.glob("chunk-*.npz"):
         saved = read_arrays(path, CHUNK_VERSION)
         values.update(zip(saved["keys"].tolist(), saved["values"].tolist(), strict=True))
-    keys = sorted(level.keys() - values.keys())
-    chunks = [keys[at : at + CHUNK_POSITIONS] for at in range(0, len(keys), CHUNK_POSITIONS)]
+    for keys, solved in solve_chunks(level, sorted(level.keys() - values.keys()), CHUNK_POSITIONS):
+        path = folder / f"chunk-{keys[0]:x}.npz"
+        write_arrays(path, CHUNK_VERSION, {"keys": keys, "values": solved})
+        values.update(zip(keys, solved, strict=True))
+    return values
+
+
+def solve_chunks(level: Level, keys: list[int], size: int) -> Iterator[tuple[list[int], list[int]]]:
+    chunks = [keys[at : at + size] for at in range(0, len(keys), size)]
     with Workers() as workers:
         results = workers.map(solve_values, ([level[key] for key in chunk] for chunk in chunks))
-        for chunk, solved in zip(chunks, tracked(results, len(chunks), "solving"), strict=True):
-            path = folder / f"chunk-{chunk[0]:x}.npz"
-            write_arrays(path, CHUNK_VERSION, {"keys": chunk, "values": solved})
-            values.update(zip(chunk, solved, strict=True))
-    return values
+        yield from zip(chunks, tracked(results, len(chunks), "solving"), strict=True)
 
 
 def build_book(folder: Path, shape: Shape = LADDER, plies: int = BOOK_PLIES) -> Book:
@@ -96,9 +101,10 @@ def check_book(book: Book, samples: int) -> dict[str, Any]:
     counts = collections.Counter(values[key] for key, p in last.items() if is_unforced(p))
     if counts != TROMP_TABLE:
         raise ConnectXError(f"the book counts {dict(counts)}, but Tromp's table has {TROMP_TABLE}")
-    for key in random.Random(0).sample(sorted(last), min(samples, len(last))):
-        if solve_values([last[key]]) != [values[key]]:
-            raise ConnectXError(f"the book disagrees with the solver at key {key:#x}")
+    sample = sorted(random.Random(0).sample(sorted(last), min(samples, len(last))))
+    for keys, solved in solve_chunks(last, sample, SAMPLE_CHUNK_POSITIONS):
+        if wrong := [key for key, value in zip(keys, solved, strict=True) if value != values[key]]:
+            raise ConnectXError(f"the book disagrees with the solver at key {wrong[0]:#x}")
     outcomes = {"wins": counts[WIN], "losses": counts[LOSS], "draws": counts[DRAW]}
     return {"positions": len(values), "unforced_8_ply": outcomes, "solved_again": samples}
 

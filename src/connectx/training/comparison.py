@@ -34,15 +34,12 @@ def compare_runs(runs: list[Run], picture: Path) -> list[dict[str, Any]]:
 def labels_of(runs: list[Run]) -> list[str]:
     """The learner, and the settings that set a run apart from others of that learner."""
 
+    def is_telling(name: str, run: Run) -> bool:
+        rivals = [other for other in runs if other.learner == run.learner or name == "game"]
+        return name != "seed" and len({getattr(rival.settings, name) for rival in rivals}) > 1
+
     def label(run: Run) -> str:
-        rivals = [other.settings for other in runs if other.learner == run.learner]
-        telling = [
-            f"{name} {value}"
-            for name, value in vars(run.settings).items()
-            if name != "seed" and any(getattr(rival, name) != value for rival in rivals)
-        ]
-        if "game" not in " ".join(telling).split() and len({r.settings.game for r in runs}) > 1:
-            telling.insert(0, run.settings.game)
+        telling = [f"{name} {v}" for name, v in vars(run.settings).items() if is_telling(name, run)]
         return ", ".join([run.learner, *telling])
 
     return list(map(label, runs))

@@ -10,6 +10,7 @@ from connectx.errors import ConnectXError
 from connectx.jobs import Workers
 from connectx.models.backend import favour_batches, keras
 from connectx.progress import tracked
+from connectx.training.learner import NetworkSettings
 from connectx.training.loop import train_run
 from connectx.training.planning import plan_run
 from connectx.training.run import Run
@@ -39,6 +40,7 @@ def train_sweep(runs: list[Run]) -> None:
 
 
 def train_alone(run: Run) -> None:
-    favour_batches()
-    keras.backend.clear_session()  # also loads Keras, on no run's time
+    if isinstance(run.settings, NetworkSettings):
+        favour_batches()
+        keras.backend.clear_session()  # also loads Keras, on no run's time
     train_run(run, quiet=True)
