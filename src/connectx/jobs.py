@@ -7,6 +7,7 @@ import signal
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, Generic, Protocol, Self, TypeVar
@@ -94,6 +95,8 @@ class LocalJob(Generic[Result]):
 
 
 def new_executor(environment: Mapping[str, str]) -> Any:
+    # loky replaces a worker that has grown, between jobs. That is welcome, and no news to a user.
+    warnings.filterwarnings("ignore", "A worker was restarted", UserWarning)
     return loky.ProcessPoolExecutor(
         core_count(), initializer=follow_parent, initargs=(os.getpid(),), env=environment
     )
