@@ -22,7 +22,6 @@ NICKNAMES = {
 }
 GAME_NAMES = ", ".join([*BOARD_GAMES, GRIDWORLD, SNAKE, *NICKNAMES]) + ", or a Gymnasium id"
 ATARI_ID = re.compile(r"ALE/.+|\w+NoFrameskip-v\d")
-QUIET_PYGAME = {"PYGAME_HIDE_SUPPORT_PROMPT": "1", "SDL_AUDIODRIVER": "dummy"}
 GRIDWORLD_MOVES = 50
 MOST_MOVES = 10_000  # for a game with no time limit of its own
 
@@ -33,8 +32,7 @@ def is_atari(name: str) -> bool:
 
 @functools.cache
 def one_player_game(name: str) -> "GymnasiumGame":
-    for variable, value in QUIET_PYGAME.items():
-        os.environ.setdefault(variable, value)
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import gymnasium
 
     from connectx.games.adapter import GymnasiumGame

@@ -1,6 +1,7 @@
 """Scoring a policy over whole episodes, with the game's own unclipped rewards, and filming it."""
 
 import itertools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -49,6 +50,8 @@ def save_film(game: Game, choose: Chooser, seed: int, path: Path) -> bool:
     """The start of one episode as a GIF. False if the game cannot be drawn."""
     from PIL import Image
 
+    for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):  # pygame would look for a screen
+        os.environ.setdefault(driver, "dummy")
     with game.start(1, np.random.default_rng(seed), filmed=True) as environment:
         if (first := environment.picture()) is None:
             return False

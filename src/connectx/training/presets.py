@@ -31,8 +31,10 @@ BY_GAME: dict[str, dict[str, Preset]] = {
     tictactoe.NAME: {
         "dqn": SMALL_NETWORK | {"width": 128, "final_epsilon": 0.3},
         "reinforce": SMALL_NETWORK,
-        "tabular": {"minutes": 0.2, "games": 2048},
+        "tabular": {"minutes": 0.2, "epsilon": 0.5, "games": 2048},
     },
+    # Once the pole stays up, a memory without the early falls forgets what a fall looks like.
+    "CartPole-v1": {"dqn": {"memory": 3_000_000, "final_epsilon": 0.1, "lookahead": 5}},
     SNAKE: {"dqn": {"discount": 0.95, "clip_errors": 100, "final_epsilon": 0.0, "lookahead": 5}},
     FLAPPY_BIRD: {"dqn": {"width": 128, "depth": 2, "final_epsilon": 0.002, "lookahead": 5}},
 }

@@ -24,7 +24,7 @@ class TabularSettings(OpponentSettings, RunSettings):
     minutes: float = RunSettings.with_default("minutes", 1)
     discount: float = setting(0.9, "what a reward one move later is worth", 0, 1)
     draw_reward: float = setting(0.1, "for each side; a win is 1 and a loss -1", -1, 1)
-    epsilon: float = setting(0.5, "the share of random moves", 0, 1)
+    epsilon: float = setting(0.85, "the share of random moves", 0, 1)
     learning_rate: float = setting(0.01, "the nth update takes 1/sqrt(n), down to this", 1e-6, 1)
     games: int = setting(8192, "games played between updates", 1, 1_000_000)
     steps: int = setting(4, "batches of games a round", 1, 10_000)
