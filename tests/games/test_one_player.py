@@ -32,6 +32,12 @@ class Treadmill(gymnasium.Env):
 gymnasium.register("Treadmill-v0", Treadmill, max_episode_steps=2)
 
 
+@pytest.fixture(autouse=True)
+def short_glimpses(monkeypatch):
+    monkeypatch.setattr("connectx.training.assessment.EPISODE_MOVES", 30)
+    monkeypatch.setattr("connectx.games.scoring.FILM_FRAMES", 30)
+
+
 def scores_of(folder, states):
     return load_brain(Run.open(folder))[1].scores(np.eye(states, dtype=np.float32)[:, None])
 
