@@ -35,7 +35,7 @@ def test_self_play_learns_and_the_packed_file_plays_alike(cli, project, learner)
     last = metrics_of(project / "r")[-1]
     assert status == 0
     assert last["wins_random"] > 0.9
-    # Random play makes about 0.7. REINFORCE learns only the positions that its own play reaches.
+    # Random play makes 0.77. REINFORCE learns only the positions that its own play reaches.
     assert last["good_moves"] > (0.85 if learner == "reinforce" else 0.95)
     assert {"loss", "reward", "wins_negamax"} <= last.keys()
 
