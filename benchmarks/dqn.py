@@ -12,7 +12,7 @@ from pathlib import Path
 
 from connectx.cli.printing import print_table
 from connectx.games.catalogue import is_atari, make_env
-from connectx.models.backend import favour_batches
+from connectx.models.architectures import tune_tensorflow_for
 from connectx.training.learners.dqn import DQN, DQNSettings
 from connectx.training.planning import plan_run
 from connectx.training.stage import game_for
@@ -27,7 +27,7 @@ CASES = {
 
 
 def ours(settings: DQNSettings, seconds: float) -> float:
-    favour_batches()
+    tune_tensorflow_for(settings)
     learner = DQN(settings, game_for(settings), None)
     for number in range(2):
         learner.learn(number, 0.5)

@@ -7,7 +7,7 @@ from connectx.cli.printing import print_json
 from connectx.cli.score import print_drawing
 from connectx.files import read_toml
 from connectx.jobs import jobs_on
-from connectx.models.backend import favour_batches
+from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.store import run_folder
 from connectx.settings import CONNECTX
 from connectx.training.curves import Metrics, describe
@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> None:
     for learner in LEARNERS.values():
         settings |= given(learner.Settings, flags)
     run = plan_run(run_folder(flags.run) if flags.run else None, flags.learner or in_file, settings)
-    favour_batches()
+    tune_tensorflow_for(run.settings)
     try:
         with jobs_on(flags.cluster):
             metrics = train_run(run)

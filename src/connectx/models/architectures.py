@@ -1,6 +1,7 @@
 """The Keras networks that training starts from."""
 
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -121,6 +122,16 @@ class Design(Settings):
 
     def pooled(self, features: Tensor) -> Tensor:
         return keras.layers.MaxPooling2D(2, padding="same")(features) if self.max_pool else features
+
+
+def tune_tensorflow_for(settings: Settings) -> None:
+    """For a process that only trains. Call it before Keras is first used.
+
+    oneDNN, which is off by default on many CPUs, makes convolutions half as quick again. It can
+    also make a batch of one a hundred times slower, so it is not imposed on a user's own program.
+    """
+    if isinstance(settings, Design) and settings.kind.convolves:
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
 def new_model(

@@ -27,15 +27,6 @@ def native_stderr_silenced() -> Iterator[None]:
         os.close(saved)
 
 
-def favour_batches() -> None:
-    """For a process that only trains. Call it before Keras is first used.
-
-    oneDNN, which is off by default on many CPUs, makes convolutions half as quick again. It can
-    also make a batch of one a hundred times slower, so it is not imposed on a user's own program.
-    """
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-
-
 @functools.cache
 def import_keras() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

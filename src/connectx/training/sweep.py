@@ -8,7 +8,8 @@ from typing import Any
 
 from connectx.errors import ConnectXError
 from connectx.jobs import Workers
-from connectx.models.backend import favour_batches, keras
+from connectx.models.architectures import tune_tensorflow_for
+from connectx.models.backend import keras
 from connectx.progress import tracked
 from connectx.training.learner import NetworkSettings
 from connectx.training.loop import train_run
@@ -35,12 +36,13 @@ def plan_sweep(folder: Path, grid: dict[str, Any]) -> list[Run]:
 def train_sweep(runs: list[Run]) -> None:
     """Each run has one core, and those that have finished are left alone."""
     unfinished = [run for run in runs if not run.is_finished()]
+    for run in unfinished:
+        tune_tensorflow_for(run.settings)  # the workers inherit it
     with Workers() as workers:
         list(tracked(workers.map(train_alone, unfinished), len(unfinished), "training"))
 
 
 def train_alone(run: Run) -> None:
     if isinstance(run.settings, NetworkSettings):
-        favour_batches()
         keras.backend.clear_session()  # also loads Keras, on no run's time
     train_run(run, quiet=True)
