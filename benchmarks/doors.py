@@ -1,6 +1,7 @@
 """Each command and Python call as a user runs it, start-up included, on fresh inputs.
 
-The large input is about ten times the usual one, or for training, ten rounds. Kaggle is a stand-in on loopback.
+The large input is about ten times the usual one, or for training, ten rounds. Kaggle is a stand-in
+on loopback.
 """
 
 import argparse

@@ -5,7 +5,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from connectx.games.catalogue import one_player_game
 from connectx.games.snake import PATIENCE, Snake
@@ -75,7 +75,9 @@ def test_cartpole_is_learned_filmed_and_never_packed(cli, refusal, project):
     report = json.loads(cli("score", "pole", "--episodes", 10, "--json")[1])
     assert report["trained"]["reward"]["mean"] > 4 * report["random"]["reward"]["mean"]
     with Image.open(report["film"]) as film:
-        assert film.n_frames > 20
+        milliseconds = [frame.info["duration"] for frame in ImageSequence.Iterator(film)]
+    assert len(milliseconds) > 1  # equal frames are merged
+    assert sum(milliseconds) == (1 + 30) * 20  # the start and each move, at CartPole's 50 a second
     assert "is a run of CartPole-v1" in refusal("pack", "pole")
     assert "the shipped weights" in cli("pack", "--style", "network")[1]
 
