@@ -2,8 +2,11 @@
 
 import contextlib
 import math
+import signal
 import sys
+import threading
 import time
+from collections.abc import Iterator
 
 from connectx.errors import ConnectXError
 from connectx.jobs import Workers
@@ -38,6 +41,23 @@ def train_run(run: Run, quiet: bool = False) -> Metrics:
     return sitting.metrics
 
 
+@contextlib.contextmanager
+def ctrl_c_deferred() -> Iterator[None]:
+    """Let the block finish, so that nothing is left half updated. A second Ctrl-C does not wait."""
+    usual = signal.getsignal(signal.SIGINT)
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or usual is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    try:
+        yield
+    finally:
+        was_pressed = signal.signal(signal.SIGINT, usual) is usual
+    if was_pressed:
+        raise KeyboardInterrupt
+
+
 class Sitting:
     """One process's stretch of a run."""
 
@@ -67,7 +87,8 @@ class Sitting:
         with progress_bar(hidden=quiet) as bar:
             task = bar.add_task("starting", total=1)
             while (progress := self.progress) < 1:
-                self.train_round(progress)
+                with ctrl_c_deferred():
+                    self.train_round(progress)
                 if self.seconds >= self.saved_at + CHECKPOINT_SECONDS:
                     self.save()
                 if self.is_assessment_due():
