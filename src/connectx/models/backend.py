@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from connectx.errors import ConnectXError, first_line
 from connectx.runtime.pauses import no_garbage_collection
 
 Model = Any  # Keras ships no type information
@@ -30,10 +31,16 @@ def native_stderr_silenced() -> Iterator[None]:
 @functools.cache
 def import_keras() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with native_stderr_silenced(), no_garbage_collection():  # which would add a second
-        import keras
+    try:
+        with native_stderr_silenced(), no_garbage_collection():  # which would add a second
+            import keras
 
-        keras.ops.zeros(1)  # the backend probes for devices on its first operation
+            keras.ops.zeros(1)  # the backend probes for devices on its first operation
+    except Exception as error:  # a broken install raises many kinds
+        raise ConnectXError(
+            f"Keras cannot start: {type(error).__name__}: {first_line(error)}. If `pip list` shows"
+            " both tensorflow and tensorflow-cpu, uninstall both and install tensorflow again"
+        ) from error
     for noisy in ("tensorflow", "absl"):
         logging.getLogger(noisy).setLevel(logging.ERROR)
     return keras
