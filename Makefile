@@ -2,19 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS ?=
 INSTALLED := .venv/.installed$(EXTRAS)
+LADDER := .venv/ladder
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help install train submission submit play bench test lint lock clean
+.PHONY: help install train submission submit play bench test test-ladder lint lock clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
 	@echo 'Flags go in ARGS. In `make train submission ARGS="--minutes 30"` they are for train.'
 
-install: $(INSTALLED) ## Create .venv with the pinned packages; EXTRAS=games,ray adds those
+install: $(INSTALLED) ## Create .venv with the pinned packages; EXTRAS=games,gpu,ray adds those
 
 $(INSTALLED): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "connectx needs Python 3.11 or later; set PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "connectx needs Python 3.11, 3.12 or 3.13; set PYTHON=")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements.txt)"
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt \
@@ -24,8 +25,8 @@ $(INSTALLED): requirements.txt pyproject.toml
 train: $(INSTALLED) ## Train Keras weights, for 10 minutes by default
 	@$(BIN)/connectx train $(ARGS)
 
-submission: $(INSTALLED) ## Pack the newest run into submissions/submission.py, if it validates
-	@$(BIN)/connectx pack --validate $(if $(filter train,$(MAKECMDGOALS)),,$(ARGS))
+submission: $(INSTALLED) ## Pack the newest 7x6 run into submissions/submission.py, if it validates
+	@$(BIN)/connectx pack --validate $(if $(filter train,$(MAKECMDGOALS)),--last-trained,$(ARGS))
 
 submit: $(INSTALLED) ## Upload the submission to Kaggle
 	@$(BIN)/connectx submit $(ARGS)
@@ -38,6 +39,15 @@ bench: $(INSTALLED) ## Time each command and Python call, beside the peers that 
 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+test-ladder: $(LADDER)/.installed ## Play the packed file on the ladder's numpy and numba
+	LADDER_PYTHON="$(CURDIR)/$(LADDER)/bin/python" $(BIN)/pytest --quiet -k ladders_own tests/runtime/test_entry.py
+
+# These two do not fit together, and neither do they in Kaggle's image.
+$(LADDER)/.installed: | $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python 3.11 $(LADDER)
+	$(BIN)/uv pip install --quiet --python $(LADDER) --no-deps numpy==2.4.6 numba==0.60.0 llvmlite==0.43.0
+	@touch $@
 
 lint: $(INSTALLED) ## Check style, types and the import rules
 	$(BIN)/ruff check .

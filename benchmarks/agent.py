@@ -5,12 +5,7 @@ the run with its cause.
 """
 
 import argparse
-import contextlib
 import random
-import threading
-import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +22,6 @@ from connectx.runtime.board import LADDER
 from connectx.runtime.clock import ACT_TIMEOUT, BANK
 from connectx.runtime.position import Position
 
-RUNNING_SECONDS = 0.004
 SLACK = 2  # the peer picks among moves that keep its value and are this close to its best score
 
 
@@ -64,32 +58,12 @@ def play(sandbox: Sandbox, mark: int, seed: int) -> Played:
     return Played(tuple(moves), won, mistakes, slower, sandbox.move_seconds[earlier:], memory)
 
 
-@contextlib.contextmanager
-def slowed(process: psutil.Process, factor: float) -> Iterator[None]:
-    """Let the process run for only one part in `factor` of the time."""
-    done = threading.Event()
-
-    def throttle() -> None:
-        while factor > 1 and not done.wait(RUNNING_SECONDS):
-            process.suspend()
-            time.sleep((factor - 1) * RUNNING_SECONDS)
-            process.resume()
-
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(throttle)
-        try:
-            yield
-        finally:
-            done.set()
-
-
 def play_series(job: tuple[argparse.Namespace, int, range]) -> list[Played]:
     flags, mark, seeds = job
-    conditions = Conditions(flags.act_timeout, flags.bank, numba=not flags.no_numba)
-    with (
-        Sandbox(flags.file.read_bytes(), seeds[0], conditions) as sandbox,
-        slowed(psutil.Process(sandbox.process.pid), flags.slowdown),
-    ):
+    conditions = Conditions(
+        flags.act_timeout, flags.bank, not flags.no_numba, flags.slowdown, flags.python
+    )
+    with Sandbox(flags.file.read_bytes(), seeds[0], conditions) as sandbox:
         return [play(sandbox, mark, seed) for seed in seeds]
 
 
@@ -115,11 +89,12 @@ def main() -> None:
     parser.add_argument(
         "--games", type=int, nargs=2, default=(200, 40), metavar=("FIRST", "SECOND")
     )
-    parser.add_argument("--one-load", action="store_true", help="a core, which saves the compiles")
+    parser.add_argument("--one-load", action="store_true", help="for each core, not for each game")
     parser.add_argument("--slowdown", type=float, default=1, help="by pausing the agent's process")
     parser.add_argument("--act-timeout", type=float, default=ACT_TIMEOUT)
     parser.add_argument("--bank", type=float, default=BANK)
     parser.add_argument("--no-numba", action="store_true")
+    parser.add_argument("--python", default="", help="the absolute path of one to run the file in")
     flags = parser.parse_args()
     with Workers() as workers:
         for mark, games in enumerate(flags.games, start=1):

@@ -12,7 +12,7 @@ from bitbully import bitbully_core
 from benchmarks.peer import peer_board, peer_value
 from connectx import assets
 from connectx.cli.printing import duration, print_table
-from connectx.compiling import kernel_digest
+from connectx.compiling import cached_prove
 from connectx.evaluation.notation import parse_moves, positions_along
 from connectx.evaluation.openings import random_opening
 from connectx.evaluation.position_files import read_positions
@@ -50,7 +50,7 @@ def compare(games: list[list[int]], exact: bool) -> list[str]:
     expected, peer_seconds = timed(peer, [peer_board(moves) for moves in games])
     row = [str(len(games)), duration(peer_seconds.mean())]
     for guide in (assets.shipped_guide(), None):
-        solver = CompiledSolver(LADDER, None, guide, kernel_digest())
+        solver = CompiledSolver(LADDER, cached_prove(LADDER), guide=guide)
         solver.forget()  # touches the table's memory, as BitBully's constructor does
         positions = [positions_along(moves, LADDER)[-1] for moves in games]
         answers, seconds = timed(solver.score if exact else solver.value, positions)

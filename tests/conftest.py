@@ -9,7 +9,6 @@ from connectx import assets
 from connectx.cli import main
 from connectx.models.store import read_network
 from connectx.submission.bundle import bundle
-from connectx.submission.packing import array_groups
 
 # Each test process has one core, so more threads would only wait for each other.
 os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
@@ -73,4 +72,4 @@ def network():
 def packed(network):
     """The shipped weights as a file's text, by style."""
     styles = ("perfect", "search", "network")
-    return {style: bundle(style, network.plan, array_groups(style, network)) for style in styles}
+    return {style: bundle(style, network) for style in styles}

@@ -2,10 +2,13 @@
 
 import functools
 import json
+import platform
 import random
+import sys
 import textwrap
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import strategies as st
 
 from connectx.evaluation.harness import kaggle_environments
@@ -18,6 +21,10 @@ RANDOM_AGENT = """
     def agent(observation, configuration):
         return random.choice([c for c in range(configuration.columns) if not observation.board[c]])
 """
+
+needs_x86_linux = pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="the machine code is for it"
+)
 
 
 def write_agent(folder, source, name="agent.py"):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +19,7 @@ from connectx.models.store import MODEL_FILE, run_folder
 from connectx.settings import BoardSettings, Settings, check_names
 from connectx.submission.packing import pack_model
 from connectx.submission.publishing import Published, check_destination, publish
-from connectx.submission.records import DEFAULT_FILE
+from connectx.submission.records import DEFAULT_FILE, note_on_board
 from connectx.submission.validation import Report, ValidationSettings, validate_file
 from connectx.training.curves import Metrics
 from connectx.training.loop import train_run
@@ -61,7 +62,9 @@ def pack(
     check_destination(Path(out))
     with as_name(model) as name:
         data, packing = pack_model(name, style, settings_of(ModelHints, hints, "pack"))
-    return publish(data, packing, Path(out), None, ValidationSettings(*packing.board))
+    if note := note_on_board(packing.board):
+        print(note, file=sys.stderr)
+    return publish(data, packing, Path(out), None, ValidationSettings())
 
 
 def validate(file: PathLike = DEFAULT_FILE, **settings: Any) -> Report:

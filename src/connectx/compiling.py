@@ -7,6 +7,7 @@ from pathlib import Path
 from connectx import runtime
 from connectx.runtime.board import Shape
 from connectx.runtime.jit import Function, compile_entry
+from connectx.runtime.native import NativeProve, numba_prove
 
 
 @functools.cache
@@ -14,6 +15,10 @@ def kernel_digest() -> str:
     """Keys the cache, since numba itself watches only an entry's own file."""
     sources = sorted(Path(runtime.__file__).parent.glob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+
+
+def cached_prove(shape: Shape) -> NativeProve:
+    return numba_prove(shape, kernel_digest())
 
 
 def compiled_for(shape: Shape, entry: Function) -> Function:

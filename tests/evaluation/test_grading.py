@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from connectx.evaluation.exam import built_in_exam, make_exam
 from connectx.runtime.board import board_shape
@@ -36,6 +37,10 @@ def test_rates_are_counted_by_phase_and_mistakes_are_drawn(cli, project):
     assert (report["good_moves"], report["perfect_moves"]) == (3 / 4, 2 / 4)
     assert (report["choice_matters"], report["good_when_it_matters"]) == (3, 2 / 3)
     assert [phase["good_moves"] for phase in report["phases"].values()] == [2 / 3, 1, None]
+    assert report["chance"]["good_moves"] == pytest.approx(np.mean([2 / 7, 1, 1 / 5, 2 / 5]))
+    assert report["chance"]["perfect_moves"] == pytest.approx(np.mean([1 / 7, 1, 1 / 5, 2 / 5]))
+    shipped = json.loads(cli("grade", "shipped", *arguments[2:], "--json")[1])
+    assert report["shipped"]["phases"] == shipped["phases"] != report["phases"]
     assert "O played column 3 (from 1), turning a win into a loss. Right: 4." in cli(*arguments)[1]
 
 

@@ -87,9 +87,17 @@ def test_slow_moves_spend_the_bank():
     assert caught.value.kind == "spent bank"
 
 
-def test_numba_can_be_taken_away():
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "import numba",
+        "try: import numba\nexcept ModuleNotFoundError: pass",
+        "import importlib.util\nif importlib.util.find_spec('numba'): import numba",
+    ],
+)
+def test_numba_can_be_made_to_fail_as_on_the_ladder(guard):
     with pytest.raises(Forfeit) as caught:
-        play(agent_that("return 3", "import numba"), numba=False)
+        play(agent_that("return 3", guard), numba=False)
     assert caught.value.kind == "needs numba"
 
 

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from benchmarks.peer import peer_board
 from connectx import assets
-from connectx.evaluation.oracle import compiled_solver, kernel_digest, shared_solver
+from connectx.compiling import cached_prove
+from connectx.evaluation.oracle import compiled_solver, shared_solver
 from connectx.runtime.board import LADDER, board_shape
+from connectx.runtime.guide import softplus_in_bits
 from connectx.runtime.position import Position
 from connectx.runtime.solver import CompiledSolver, Limit, Solver
 from connectx.runtime.zugzwang import follow_up_ceiling
@@ -81,11 +83,17 @@ def test_the_guide_changes_the_work_and_never_the_answer():
     positions = [random_position(LADDER, 11, seed)[0] for seed in range(30)]
     answers, nodes = [], []
     for guide in (shipped, None, nonsense):
-        solver = CompiledSolver(LADDER, None, guide, kernel_digest())
+        solver = CompiledSolver(LADDER, cached_prove(LADDER), guide=guide)
         answers.append([solver.value(position) for position in positions])
         nodes.append(solver.nodes)
     assert answers[0] == answers[1] == answers[2]
     assert nodes == sorted(set(nodes))
+
+
+def test_the_guides_softplus_is_close_to_the_true_one():
+    logits = np.linspace(-30, 30, 601)
+    truth = np.logaddexp(0, logits) / np.log(2)
+    assert list(map(softplus_in_bits, logits)) == pytest.approx(truth, abs=0.05)
 
 
 def test_a_search_cut_short_leaves_the_solver_sound():

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from connectx.models.backend import keras
 from connectx.models.export import check_parity
 from connectx.models.loading import ModelHints, load_and_export
 from connectx.runtime.board import LADDER, board_shape
-from connectx.submission.bundle import modules_in_order
+from connectx.submission.bundle import bundle
+from connectx.submission.modules import modules_in_order
 from connectx.submission.packing import game_positions
 from tests.helpers import load_agent, random_position
 
@@ -150,7 +152,9 @@ def test_another_boards_model_packs_in_each_style_and_plays_anywhere(
     positions = some_positions(board_shape(4, 5, 3)) + some_positions()[:4]
     for position, move in zip(positions, moves_of(project / "m.py", positions), strict=True):
         assert move in position.legal_moves()
-    assert "first open column" not in capsys.readouterr().err
+    log = capsys.readouterr().err
+    assert "first open column" not in log
+    assert log.count("the network is for 5x4 with 3 in a row, so it is unused on 7x6") == 4
 
 
 def test_a_copy_of_a_runs_model_packs_like_the_run(cli, refusal, project, packed):
@@ -174,8 +178,19 @@ def test_weights_are_halved_only_when_nothing_changes(cli, project, packed):
     model = keras.Sequential([keras.Input((42,)), keras.layers.Dense(7)])
     model.save("m.keras")
     cli("pack", "m.keras", "--input", "raw", "--style", "network", "--out", "m.py")
-    assert "'<f2'" not in (project / "m.py").read_text()
-    assert "'<f2'" in packed["network"]
+    assert np.float16 not in weight_types((project / "m.py").read_text())
+    assert np.float16 in weight_types(packed["network"])
+
+
+def weight_types(source):
+    arrays = load_agent(source).__globals__["unpack_arrays"]("network")
+    return [array.dtype for array in arrays.values()]
+
+
+def test_packing_does_not_depend_on_the_build_of_zlib(packed, network, monkeypatch):
+    for compressor in ("compress", "compressobj"):
+        monkeypatch.delattr(zlib, compressor)
+    assert bundle("perfect", network) == packed["perfect"]
 
 
 @pytest.mark.parametrize(
@@ -229,7 +244,8 @@ def test_a_failing_file_never_replaces_the_last_good_one(cli, project):
     status, out, _ = cli("pack", "--validate", *QUICK)
     assert status == 0
     assert "kaggle competitions submit connectx -f submissions/submission.py" in out
-    assert "The network alone makes" in out
+    for part in ("The network alone makes", "A random player makes", "/rules", "kaggle auth login"):
+        assert part in out
     good = (project / "submissions/submission.py").read_bytes()
 
     save_model("weak.keras")

@@ -6,11 +6,13 @@ from dataclasses import asdict
 
 import pytest
 
+from connectx.evaluation.harness import make_environment
+from connectx.runtime.board import LADDER
 from connectx.submission import uploading
 from connectx.submission.records import sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
-from tests.helpers import RANDOM_AGENT, write_agent
-from tests.submission.fake_kaggle import HANG_UP, KEY, FakeKaggle
+from tests.helpers import RANDOM_AGENT, needs_x86_linux, write_agent
+from tests.submission.fake_kaggle import DATE, HANG_UP, KEY, FakeKaggle
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +43,7 @@ def test_an_upload_is_sent_once_recorded_and_listed(cli, refusal, kaggle, file, 
     assert status == 0
     assert "Uploads left today: 2" in out
     assert "600.0" in out
+    assert "does not name a solver" in out
     assert kaggle.uploaded == file.read_bytes()
     assert kaggle.entries[0]["description"].startswith(message)
     (upload,) = uploading.past_uploads()
@@ -129,3 +132,32 @@ def test_status_copes_with_empty_and_paged_lists(cli, kaggle, file):
     entries = json.loads(cli("status", "--episodes", 0, "--json")[1])["entries"]
     assert len(entries) == 201
     assert (entries[-1]["ref"], entries[-1]["score"]) == (100, "600.0")
+
+
+@needs_x86_linux
+def test_the_solver_that_ran_is_read_from_the_validation_games_log(cli, kaggle, file, packed):
+    game = make_environment(LADDER, ["a", "b"])
+    game.run([packed["perfect"], "random"])
+    kinds = {5: "PUBLIC", 6: "VALIDATION", 7: "PUBLIC"}
+    episodes = [{"id": n, "endTime": DATE, "type": f"EPISODE_TYPE_{k}"} for n, k in kinds.items()]
+    kaggle.replies["ListSubmissionEpisodes"] = {"episodes": episodes}
+    kaggle.replies["GetEpisodeAgentLogs"] = lambda asked: game.logs * (asked["episodeId"] == 6)
+
+    status, out, err = cli("submit", file, "--json")
+    assert (status, json.loads(out)["solver"]) == (0, "machine code")
+    assert "solver was: machine code. It is exact there" in err
+    (entry,) = json.loads(cli("status", "--episodes", 0, "--json")[1])["entries"]
+    assert entry["solver"] == "machine code"
+    assert kaggle.calls.count("GetEpisodeAgentLogs") == 2
+
+
+def test_status_tells_of_a_fallback_and_outlives_a_missing_log(cli, kaggle):
+    kaggle.entries += [{"ref": 1, "status": "COMPLETE"}, {"ref": 2, "status": "PENDING"}]
+    kaggle.replies["GetEpisodeAgentLogs"] = 404
+    status, out, _ = cli("status", "--episodes", 0)
+    assert status == 0
+    assert "log for 1 could not be fetched" in out
+
+    said = "interpreter (the machine code cannot run: this CPU lacks AVX2)"
+    kaggle.replies["GetEpisodeAgentLogs"] = [[{"stderr": f"connectx solver: {said}\nmore\n"}]]
+    assert f"1's solver was: {said}. That is too slow" in cli("status", "--episodes", 0)[1]

@@ -1,9 +1,11 @@
 import hashlib
 import json
 
+import pytest
+
 from connectx.evaluation.replays import parse_episode
 from connectx.evaluation.sandbox import Conditions
-from connectx.submission.validation import bank_left_when_slow
+from connectx.submission.validation import bank_left
 from tests.helpers import RANDOM_AGENT, write_agent
 
 SMALL = ("--rows", 4, "--columns", 4, "--inarow", 3, "--games", 4)
@@ -25,7 +27,7 @@ def test_thresholds_decide_and_a_seed_reproduces_the_games(cli, project):
     assert (strict[0], lenient[0]) == (1, 0)
     assert strict[1] == lenient[1] != other[1]
     matches = json.loads((project / "agent.report.json").read_text())["matches"]
-    assert {(m["opponent"], m["seat"], m["numba"]) for m in matches} == {("itself", 1, True)} | {
+    assert {(m["opponent"], m["seat"], m["numba"]) for m in matches} == {("itself", 1, False)} | {
         (name, seat, numba)
         for name in ("random", "negamax")
         for seat in (1, 2)
@@ -59,4 +61,31 @@ def test_bad_flags_and_files_get_one_line(refusal):
 
 
 def test_the_slow_cpu_estimate_charges_only_time_over_the_limit():
-    assert bank_left_when_slow([4, 0.25, 0.5], Conditions()) == 60 - 30 - 0 - 2
+    assert bank_left([4, 0.25, 0.5], Conditions(), slowdown=8) == 60 - 30 - 0 - 2
+
+
+def test_the_thresholds_are_for_play_without_numba(cli, project):
+    # On one row of two cells with one in a row, the first player wins whatever it does.
+    flags = ("--rows", 1, "--columns", 2, "--inarow", 1, "--games", 4, "--json")
+    report = json.loads(cli("validate", write_agent(project, RANDOM_AGENT), *flags)[1])
+    games = dict.fromkeys((False, True), 0)
+    for match in report["matches"]:
+        games[match["numba"]] += match["wins"] + match["draws"] + match["losses"]
+    assert games == {False: 1 + 2 * 4, True: 2 * 2}
+    assert report["problems"] == ["it scored 50% against random, under the 90% needed"]
+
+
+@pytest.mark.parametrize(("move", "verdict"), [(0, "it kept to the clock"), (9, "it forfeited")])
+def test_a_slow_cpu_is_tried_where_the_estimate_overdraws(cli, project, move, verdict):
+    source = f"""
+        import signal, time
+        pauses = []
+        signal.signal(signal.SIGCONT, lambda *_: pauses.append(1))
+        def agent(observation, configuration):
+            time.sleep(0.26)
+            return {move} if pauses else 0
+    """
+    flags = ("--rows", 1, "--columns", 1, "--games", 2, "--bank", 0)
+    status, out, _ = cli("validate", write_agent(project, source), *flags, *LENIENT)
+    assert status == 0
+    assert verdict in out

@@ -6,7 +6,13 @@ import pytest
 from connectx import assets
 from connectx.files import read_arrays
 from connectx.runtime.board import LADDER
-from connectx.runtime.guide import guide_records, prepare_forecasts, question_bit, refutation_cost
+from connectx.runtime.guide import (
+    guide_records,
+    prepare_forecasts,
+    question_bit,
+    refutation_cost,
+    softplus_in_bits,
+)
 from connectx.training.guide import guide_model, guide_pairs, guide_weights
 from tests.helpers import random_position
 
@@ -29,7 +35,7 @@ def test_the_searchs_forecast_matches_keras():
             planes = [child.mine, child.theirs, child.my_threats, child.their_threats]
             row = np.array([[*planes, question_bit(child.target), child.ply, 0, 1]])
             yes_logit, log2_cost = np.array(model(guide_pairs(row, mirror=False)[0]))[0]
-            expected = log2_cost + np.log2(1 + np.exp(yes_logit))
+            expected = log2_cost + softplus_in_bits(yes_logit)
             assert refutation_cost(guide, parent, child) == pytest.approx(expected, abs=1e-4)
 
 

@@ -12,9 +12,11 @@ import pytest
 from connectx.errors import ConnectXError
 from connectx.evaluation.exam import built_in_exam
 from connectx.files import read_arrays, sole_use_of
-from connectx.models.store import RUN_VERSION, locate_model, read_network
+from connectx.models.recent import newest_run
+from connectx.models.store import RUN_VERSION, read_network
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER, canonical_key
+from connectx.shell import command_line
 from connectx.training.learners.distill import Distill
 from connectx.training.loop import train_run
 from connectx.training.planning import plan_run
@@ -69,7 +71,7 @@ def test_a_seed_reproduces_a_convolutional_run_on_another_board(cli, project):
         assert cli("train", "--run", name, *flags)[0] == 0
     one, other = (read_network(project / "build/runs" / name) for name in "ab")
     assert all(np.array_equal(one.arrays[name], other.arrays[name]) for name in one.arrays)
-    assert locate_model(None).name == "b"
+    assert newest_run().name == "b"
 
 
 def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
@@ -77,14 +79,14 @@ def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as training:
-        lines = [training.stderr.readline(), training.stderr.readline()]
+        lines = [training.stderr.readline() for _ in range(4)]
         time.sleep(0.3)
         os.killpg(training.pid, signal.SIGINT)  # as a terminal does, to the workers too
         lines += training.stderr.readlines()
     assert training.returncode == 130
-    assert "wins against negamax" in lines[1]
-    assert lines[2:] == [
-        "The model is saved. To go on: connectx train --run build/runs/cut\n",
+    assert all("wins against negamax" in line for line in lines[1:4])  # two are for comparison
+    assert lines[4:] == [
+        f"The model is saved. To go on: {command_line('connectx')} train --run build/runs/cut\n",
         "connectx: interrupted\n",
     ]
     assert read_network(project / "build/runs/cut").shape == LADDER

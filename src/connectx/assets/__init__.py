@@ -1,4 +1,4 @@
-"""The shipped book, guide, weights and grading set. docs/development.md rebuilds each."""
+"""The shipped data. docs/development.md says how to rebuild each file."""
 
 import functools
 from pathlib import Path
@@ -11,9 +11,10 @@ from connectx.runtime.book import Book
 FOLDER = Path(__file__).parent
 BOOK = FOLDER / "book.npz"
 GUIDE = FOLDER / "guide.npz"
+MACHINE_CODE = FOLDER / "machine_code.npz"
 WEIGHTS = FOLDER / "weights"
 GRADING_SET = FOLDER / "grading.npz"
-BOOK_VERSION = GUIDE_VERSION = GRADING_SET_VERSION = 1
+BOOK_VERSION = GUIDE_VERSION = MACHINE_CODE_VERSION = GRADING_SET_VERSION = 1
 
 
 def read_book(path: Path) -> Book:

@@ -26,12 +26,13 @@ COMMANDS = {
     "book": "check or rebuild the opening book",
     "guide": "retrain the solver's move-ordering network",
     "exam": "rebuild the built-in grading positions",
+    "machine-code": "rebuild the solver that packed files carry",
 }
 FAILED, INTERRUPTED = 1, 130
 
 
 def overview() -> str:
-    rows = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    rows = "\n".join(f"  {name:<14}{summary}" for name, summary in COMMANDS.items())
     return (
         "usage: connectx COMMAND [flags]\n\nBuild, check and upload Kaggle ConnectX agents.\n\n"
         f"{rows}\n\n`connectx COMMAND --help` lists a command's flags."
@@ -45,7 +46,7 @@ def run_command(arguments: list[str]) -> int:
     name, *rest = arguments
     if name not in COMMANDS:
         raise ConnectXError(f"unknown command {name!r}; choose from {', '.join(COMMANDS)}")
-    succeeded = importlib.import_module(f"connectx.cli.{name}").main(rest)
+    succeeded = importlib.import_module(f"connectx.cli.{name.replace('-', '_')}").main(rest)
     sys.stdout.flush()
     return FAILED if succeeded is False else 0
 

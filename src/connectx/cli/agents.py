@@ -18,7 +18,9 @@ AGENT_HELP = (
 def add_agent_flags(parser: Parser) -> None:
     parser.add_settings(ModelHints, "input", "value_for")
     parser.add_settings(ValidationSettings, *CLOCK_FLAGS)
-    parser.add_argument("--no-numba", action="store_true", help="hide numba from agent files")
+    parser.add_argument(
+        "--no-numba", action="store_true", help="as on the ladder, agent files cannot import numba"
+    )
 
 
 def player_from(name: str, flags: argparse.Namespace) -> Player:

@@ -2,7 +2,8 @@ from pathlib import Path
 from typing import Any
 
 from connectx.cli.flags import Parser
-from connectx.cli.printing import print_json, print_table
+from connectx.cli.printing import percent, print_json, print_table
+from connectx.evaluation.exam import BASELINES
 from connectx.files import BUILD, check_writable
 from connectx.models.store import run_folder
 from connectx.training.comparison import compare_runs, runs_in
@@ -33,16 +34,28 @@ def report(runs: list[Run], picture: Path, as_json: bool) -> None:
     if as_json:
         print_json({"picture": str(picture), "groups": groups})
         return
-    for name, measure in MEASURES.items():
-        rows = [
-            [group["label"], group["runs"], *(cell(measure, each) for each in found.values())]
-            for group in groups
-            if (found := group["measures"].get(name))
-        ]
-        if rows:
-            print_table([measure.title.capitalize(), "Runs", "At the end", "Over the run"], rows)
-            print()
+    for name in MEASURES:
+        if measured := [group for group in groups if name in group["measures"]]:
+            print_measure(name, measured)
     print(f"Saved {picture}.")
+
+
+def print_measure(name: str, groups: list[dict[str, Any]]) -> None:
+    measure = MEASURES[name]
+    rates = [group["baselines"].get(name, {}) for group in groups]
+    baselines = [key for key in BASELINES if any(key in each for each in rates)]
+    header = [measure.title, "Runs", "At the end", "Over the run", *baselines]
+    rows = (
+        [
+            group["label"],
+            group["runs"],
+            *(cell(measure, spread) for spread in group["measures"][name].values()),
+            *(percent(each.get(key)) for key in baselines),
+        ]
+        for group, each in zip(groups, rates, strict=True)
+    )
+    print_table([title.capitalize() for title in header], rows)
+    print()
 
 
 def cell(measure: Measure, spread: dict[str, Any]) -> str:

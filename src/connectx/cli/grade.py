@@ -5,11 +5,13 @@ from typing import Any
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, at_least, settings_from
 from connectx.cli.printing import percent, print_json, print_table, value_word
+from connectx.evaluation.exam import BASELINES
 from connectx.evaluation.grading import grade_player, load_exam
 from connectx.evaluation.notation import draw_board
 from connectx.jobs import jobs_on
 from connectx.runtime.board import Shape
 from connectx.settings import BoardSettings
+from connectx.shell import command_line
 
 
 def main(arguments: list[str]) -> None:
@@ -43,6 +45,8 @@ def main(arguments: list[str]) -> None:
 
 
 def print_rates(report: dict[str, Any]) -> None:
+    rows = report["phases"] | {"all": report}
+    rows |= {f"all, by {label}": report[key] for key, label in BASELINES.items() if report[key]}
     print_table(
         ["Phase", "Positions", "Good", "Perfect", "Choice matters", "Good there"],
         (
@@ -54,12 +58,13 @@ def print_rates(report: dict[str, Any]) -> None:
                 row["choice_matters"],
                 percent(row["good_when_it_matters"]),
             ]
-            for name, row in (*report["phases"].items(), ("all", report))
+            for name, row in rows.items()
         ),
     )
     print("\nA good move keeps the win, draw or loss. A perfect one keeps the distance to it too.")
     if report["forfeits"]:
-        print(f"{report['forfeits']} forfeit(s) count as mistakes; `connectx validate` says why.")
+        validate = command_line("connectx", "validate", report["agent"])
+        print(f"{report['forfeits']} forfeit(s) count as mistakes; `{validate}` says why.")
 
 
 def print_mistake(mistake: dict[str, Any], shape: Shape) -> None:

@@ -11,8 +11,10 @@ from connectx.errors import ConnectXError
 from connectx.evaluation.players import ModelPlayer
 from connectx.games import tictactoe
 from connectx.games.catalogue import BOARD_GAMES
-from connectx.models.store import game_of, newest_run, read_network, run_folder
+from connectx.models.recent import newest_run
+from connectx.models.store import game_of, read_network, run_folder
 from connectx.settings import BoardSettings
+from connectx.shell import command_line
 from connectx.training.run import Run
 from connectx.training.trained import load_brain
 from connectx.web.games import ConnectXPage, PageGame, TicTacToePage
@@ -22,7 +24,9 @@ from connectx.web.server import LOOPBACK, create_app, listen
 
 def main(arguments: list[str]) -> None:
     parser = Parser("play", reports=False)
-    parser.add_argument("agent", nargs="?", help=f"{AGENT_HELP} (default: what `pack` would write)")
+    parser.add_argument(
+        "agent", nargs="?", help=f"{AGENT_HELP} (default: the newest run, :perfect)"
+    )
     parser.add_argument("--game", choices=BOARD_GAMES, help="default: the run's, else connectx")
     parser.add_argument("--port", type=at_least(0), default=0, help="default: any free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
@@ -44,7 +48,8 @@ def main(arguments: list[str]) -> None:
 
 def tictactoe_page(folder: Path | None) -> TicTacToePage:
     if not folder or game_of(folder) != tictactoe.NAME:
-        raise ConnectXError("this needs a run of it: connectx train tabular --game tictactoe")
+        train = command_line("connectx", "train", "tabular", "--game", tictactoe.NAME)
+        raise ConnectXError(f"this needs a run of it: {train}")
     return TicTacToePage(str(folder), load_brain(Run.open(folder))[1].scores)
 
 

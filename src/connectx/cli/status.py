@@ -1,9 +1,14 @@
+import contextlib
+import sys
 from typing import Any
 
 from connectx.cli.flags import Parser, at_least
+from connectx.cli.kaggle_log import report_solver
 from connectx.cli.printing import print_json, print_table
+from connectx.shell import command_line
 from connectx.submission.entries import fetch_episodes, list_entries
 from connectx.submission.kaggle_command import PAGE_SIZE
+from connectx.submission.uploading import PENDING
 
 
 def main(arguments: list[str]) -> None:
@@ -12,7 +17,7 @@ def main(arguments: list[str]) -> None:
         "ref",
         nargs="?",
         type=at_least(1),
-        help="whose episodes to fetch (default: the newest entry)",
+        help="whose log and episodes to fetch (default: the newest entry)",
     )
     parser.add_argument(
         "--episodes",
@@ -23,15 +28,22 @@ def main(arguments: list[str]) -> None:
     )
     flags = parser.parse_args(arguments)
 
-    entries = list_entries()
-    if not flags.json:
-        print_entries(entries)
-    ref = flags.ref or next((entry["ref"] for entry in entries if entry["ref"]), None)
+    with contextlib.redirect_stdout(sys.stderr if flags.json else sys.stdout):
+        entries = list_entries()
+        if not flags.json:
+            print_entries(entries)
+        ref = flags.ref or next((entry["ref"] for entry in entries if entry["ref"]), None)
+        # An entry that Kaggle is still validating has no log yet.
+        judged = (entry["ref"] for entry in entries if entry["ref"] and entry["status"] != PENDING)
+        logged = flags.ref or next(judged, None)
+        solver = report_solver(logged) if logged else None
     folder, fetched = fetch_episodes(ref, flags.episodes) if ref and flags.episodes else (None, 0)
     if flags.json:
+        entries = [e | {"solver": solver if e["ref"] == logged else None} for e in entries]
         print_json({"entries": entries, "episodes": folder and str(folder), "fetched": fetched})
     elif folder and folder.exists():
-        print(f"\nFetched {fetched} new episode(s) of {ref}. Next: connectx review {folder}")
+        review = command_line("connectx", "review", folder)
+        print(f"\nFetched {fetched} new episode(s) of {ref}. Next: {review}")
 
 
 def print_entries(entries: list[dict[str, Any]]) -> None:

@@ -4,19 +4,21 @@ from dataclasses import asdict
 from pathlib import Path
 
 from connectx.cli.flags import Parser, at_least
+from connectx.cli.kaggle_log import report_solver
 from connectx.cli.printing import plain, print_json
 from connectx.cli.validate import print_report
 from connectx.errors import ConnectXError
 from connectx.evaluation.sandbox import read_agent
 from connectx.submission import kaggle_command as kaggle
-from connectx.submission.records import DEFAULT_FILE
+from connectx.submission.logs import saved_logs
+from connectx.submission.records import DEFAULT_FILE, note_on_board, read_beside
 from connectx.submission.uploading import (
     ERROR,
     PENDING,
     Upload,
     await_verdict,
-    fetch_logs,
     plan_upload,
+    see_status,
     send,
 )
 from connectx.submission.validation import ValidationSettings, has_passed, validate_file
@@ -39,6 +41,7 @@ def main(arguments: list[str]) -> bool:
     )
     flags = parser.parse_args(arguments)
 
+    solver = None
     with contextlib.redirect_stdout(sys.stderr if flags.json else sys.stdout):
         source = validated_source(flags.file)
         upload = plan_upload(flags.file, source, flags.message, flags.again)
@@ -55,10 +58,10 @@ def main(arguments: list[str]) -> bool:
                 f"Uploaded as submission {upload.ref}. Waiting for Kaggle's validation.", flush=True
             )
             await_verdict(upload, flags.wait)
-            print_verdict(upload)
+            solver = print_verdict(upload)
     if flags.json:
         outcome = {"status": "DRY RUN"} if flags.dry_run else {}
-        print_json(asdict(upload) | outcome | {"uploads_left_today": left})
+        print_json(asdict(upload) | outcome | {"uploads_left_today": left, "solver": solver})
     return upload.status != ERROR
 
 
@@ -69,15 +72,22 @@ def validated_source(file: Path) -> bytes:
         print_report(file, validate_file(file, ValidationSettings()))
         if not has_passed(file, source):
             raise ConnectXError(f"{file} did not pass validation, so it was not uploaded")
+    if (packing := read_beside(file, "pack", source)) and (note := note_on_board(packing["board"])):
+        print(note)
     return source
 
 
-def print_verdict(upload: Upload) -> None:
+def print_verdict(upload: Upload) -> str | None:
+    """Gives the solver that ran there, if the log tells."""
+    assert upload.ref is not None
     if upload.status == PENDING:
-        print("Kaggle has not finished yet. `connectx status` will show its verdict.")
-    elif upload.status != ERROR:
+        print(f"Kaggle has not finished yet. For its verdict, {see_status()}.")
+        return None
+    if upload.status != ERROR:
         print(plain(f"Kaggle accepted it, with a score of {upload.score or 'none yet'}."))
     else:
         print(plain(f"Kaggle's validation failed: {upload.error or 'no reason given'}"))
-        for log in fetch_logs(upload):
-            print(f"The agent's log: {log}")
+    solver = report_solver(upload.ref)
+    for log in saved_logs(upload.copy.parent) if upload.status == ERROR else ():
+        print(f"The agent's log: {log}")
+    return solver

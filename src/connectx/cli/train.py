@@ -1,4 +1,3 @@
-import shlex
 import sys
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from connectx.jobs import jobs_on
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.store import run_folder
 from connectx.settings import CONNECTX
-from connectx.training.curves import Metrics, describe
+from connectx.shell import command_line
+from connectx.training.curves import Metrics, describe, describe_baselines
 from connectx.training.learners import DEFAULT_LEARNER, LEARNERS
 from connectx.training.loop import train_run
 from connectx.training.planning import plan_run
@@ -57,11 +57,14 @@ def report(run: Run, metrics: Metrics, as_json: bool) -> None:
         return
     print_drawing(run)
     print(f"After {metrics[-1]['seconds']:.0f} s: {describe(metrics)}.")
+    for line in describe_baselines(metrics):
+        print(line)
     pictures = f"{CURVES_FILE} and {FILM_FILE}" if filmed else CURVES_FILE
     print(f"Saved {run.folder}, with {pictures}.")
 
 
 def after_interruption(run: Run) -> str:
     if run.has_begun:
-        return f"The model is saved. To go on: connectx train --run {shlex.quote(str(run.folder))}"
+        resume = command_line("connectx", "train", "--run", run.folder)
+        return f"The model is saved. To go on: {resume}"
     return "Stopped before the first round ended, so there is no model yet."

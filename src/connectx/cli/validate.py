@@ -1,4 +1,3 @@
-import shlex
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
@@ -8,8 +7,9 @@ from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import duration, plain, print_json, print_table, results
 from connectx.evaluation.notation import draw_board
 from connectx.runtime.board import LADDER, Shape
-from connectx.submission.kaggle_command import COMPETITION
-from connectx.submission.records import DEFAULT_FILE, beside
+from connectx.shell import command_line
+from connectx.submission.kaggle_command import COMPETITION, RULES_PAGE
+from connectx.submission.records import DEFAULT_FILE, Packing, beside
 from connectx.submission.validation import SLOWDOWN, Report, ValidationSettings, validate_file
 
 
@@ -35,7 +35,7 @@ def print_report(file: Path, report: Report) -> None:
     shape = ValidationSettings(**report.settings).shape
     if report.matches:
         print_matches(report)
-    print_network_alone(report.network_good_moves)
+    print_network_alone(report)
     if report.forfeit:
         print_forfeit(report.forfeit, shape)
     for replay in report.lost_games:
@@ -46,18 +46,23 @@ def print_report(file: Path, report: Report) -> None:
     elif shape != LADDER:
         print(f"PASSED on {shape}. The ladder plays {LADDER}.")
     else:
-        print("PASSED. Upload it with `connectx submit`, or:")
-        words = [
-            "kaggle",
-            "competitions",
-            "submit",
-            COMPETITION,
-            "-f",
-            str(file),
-            "-m",
-            report.sha256[:8],
-        ]
-        print(f"  {shlex.join(words)}")
+        print("PASSED.")
+        print_how_to_upload(file, report.sha256[:8])
+
+
+def print_how_to_upload(file: Path, message: str) -> None:
+    by_hand = command_line(
+        "kaggle", "competitions", "submit", COMPETITION, "-f", file, "-m", message
+    )
+    print(
+        f"Before your first upload, accept the rules at {RULES_PAGE}, and log in:",
+        f"  {command_line('kaggle', 'auth', 'login')}",
+        "Upload it, and learn how it ran on Kaggle:",
+        f"  {command_line('connectx', 'submit', file)}",
+        "Or upload it with Kaggle's own command:",
+        f"  {by_hand}",
+        sep="\n",
+    )
 
 
 def print_matches(report: Report) -> None:
@@ -66,7 +71,7 @@ def print_matches(report: Report) -> None:
         ["Against", "Seat", "Won-drawn-lost", "First move", "Median later", "Slowest later"],
         (
             [
-                row["opponent"] + ("" if row["numba"] else ", without numba"),
+                row["opponent"] + (", if numba worked" if row["numba"] else ""),
                 row["seat"],
                 results(row),
                 *(duration(row[f"{name}_seconds"]) for name in ("first_move", "median", "slowest")),
@@ -77,20 +82,30 @@ def print_matches(report: Report) -> None:
     print()
     if report.entry:
         print(plain(f"Kaggle will call `{report.entry}`."))
-    bank, left = report.settings["bank"], report.bank_left_when_slow or 0
-    outlook = f"{left:.0f} s of the {bank:g} s bank would be left"
-    if left < 0:
-        outlook = (
-            f"the same work would overdraw the bank by {-left:.0f} s, unless it watches the clock"
-        )
-    print(f"On a CPU {SLOWDOWN} times slower, {outlook}.")
+    if report.solver:
+        print(plain(f"Its solver here, without numba as on the ladder: {report.solver}."))
+    if report.bank_left_when_slow is not None:
+        print(f"On a CPU {SLOWDOWN} times slower, {slow_cpu_verdict(report)}.")
     for line in report.log_lines:
         print(plain(f"On its stderr: {line[:200]}"))
 
 
-def print_network_alone(good_moves: float | None) -> None:
-    if good_moves is not None:
-        print(f"The network alone makes {good_moves:.1%} good moves on held-out positions.")
+def slow_cpu_verdict(report: Report) -> str:
+    bank = f"{report.bank_left_when_slow:.0f} s of the {report.settings['bank']:g} s bank"
+    return {
+        "": f"{bank} would be left",
+        "finished": f"tried by slowing it for one game, it kept to the clock with {bank} left",
+        "forfeited": "tried by slowing it for one game, it forfeited",
+    }[report.slow_game]
+
+
+def print_network_alone(record: Packing | Report) -> None:
+    if record.network_good_moves is not None:
+        print(
+            f"The network alone makes {record.network_good_moves:.1%} good moves on held-out"
+            f" positions. A random player makes {record.chance_good_moves:.1%}, and the shipped"
+            f" weights {record.shipped_good_moves:.1%}."
+        )
 
 
 def print_forfeit(forfeit: dict[str, Any], shape: Shape) -> None:

@@ -14,6 +14,7 @@ from connectx.evaluation.notation import FULL_COLUMN
 from connectx.evaluation.oracle import limit_off_ladder, shared_solver
 from connectx.files import read_arrays, write_arrays
 from connectx.jobs import Workers
+from connectx.models.store import shipped_network_for
 from connectx.progress import tracked
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER, Shape
@@ -30,6 +31,7 @@ POSITIONS_A_JOB = 25
 GAMES_A_JOB = 100  # at most: a tiny board may have too few positions
 EXAM_SIZE, EXAM_SIZE_OFF_LADDER = 2000, 200
 NODES_OFF_LADDER = 300_000  # without a book, a position that costs more is skipped
+BASELINES = {"chance": "a random player", "shipped": "the shipped weights"}
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,24 @@ class Exam:
     def choice_matters(self) -> np.ndarray:
         return np.any(~self.good_moves & (self.scores != FULL_COLUMN), axis=1)
 
+    def moves_of(self, network: Network) -> np.ndarray:
+        return network.move_scores(self.positions).argmax(axis=1)
+
     def good_move_rate(self, network: Network) -> float:
-        moves = network.move_scores(self.positions).argmax(axis=1)
-        return float(self.good_moves[np.arange(len(moves)), moves].mean())
+        return float(self.good_moves[np.arange(len(self.scores)), self.moves_of(network)].mean())
+
+    def chance_of(self, moves: np.ndarray) -> np.ndarray:
+        """For each position, how likely a random legal move is to be one of `moves`."""
+        return moves.sum(axis=1) / (self.scores != FULL_COLUMN).sum(axis=1)
+
+    @functools.cached_property
+    def baselines(self) -> dict[str, float | None]:
+        """The rates of good moves that give any other rate its meaning."""
+        shipped = shipped_network_for(self.positions.shape)
+        return {
+            "chance_good_moves": float(self.chance_of(self.good_moves).mean()),
+            "shipped_good_moves": self.good_move_rate(shipped) if shipped else None,
+        }
 
     def save(self, path: Path) -> None:
         arrays = {

@@ -14,7 +14,7 @@ FIXES = {
     "__file__": "Kaggle runs the file's text, so there is no __file__. Inline what it was to find.",
     "side file": "Only this one file is uploaded. Inline the data, or use `connectx pack`.",
     "project import": "connectx is not installed on Kaggle. Use `connectx pack`, which inlines it.",
-    "needs numba": "Nothing proves that numba works on Kaggle. Catch ImportError and play without.",
+    "needs numba": "numba fails to import on Kaggle's ladder. Catch ImportError and play without.",
     "missing module": "Only this one file is uploaded. Inline the module, or do without it.",
     "numba cache": "Remove cache=True: the cache of an exec'd file fails in the next process.",
     "exit": "Return a column. sys.exit ends the runner's process.",
@@ -76,9 +76,10 @@ def diagnose(reply: dict[str, Any], columns: int) -> tuple[str, str]:
 
 
 def kind_of_error(error: str, message: str) -> str:
+    if error == "ImportError" and "Numba" in message:
+        return "needs numba"
     if error == "ModuleNotFoundError":
-        known = {"connectx": "project import", "numba": "needs numba"}
-        return next((kind for name, kind in known.items() if name in message), "missing module")
+        return "project import" if "connectx" in message else "missing module"
     if error == "NameError" and "__file__" in message:
         return "__file__"
     if "File not found" in message:  # Keras raises this as a ValueError

@@ -14,6 +14,7 @@ from connectx.evaluation.oracle import shared_solver
 from connectx.evaluation.players import Player
 from connectx.evaluation.position_files import read_positions
 from connectx.jobs import Workers, core_count
+from connectx.models.store import shipped_network_for
 from connectx.progress import tracked
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import Shape
@@ -78,10 +79,26 @@ def sit_exam(player: Player, exam: Exam, seed: int) -> np.ndarray:
 
 
 def grade_player(player: Player, exam: Exam, seed: int = 0, mistakes: int = 3) -> dict[str, Any]:
-    moves = sit_exam(player, exam, seed)
-    played = (np.arange(len(moves)), moves)
-    good = exam.good_moves[played] & (moves != FORFEITED)
-    perfect = exam.perfect_moves[played] & (moves != FORFEITED)
+    moves, shape = sit_exam(player, exam, seed), exam.positions.shape
+    good, perfect = marks(exam, moves)
+    shipped = shipped_network_for(shape)
+    return {
+        "agent": player.name,
+        **rates_by_phase(exam, good, perfect),
+        "forfeits": int((moves == FORFEITED).sum()),
+        "worst_mistakes": worst_mistakes(exam, moves, ~good & (moves != FORFEITED))[:mistakes],
+        "chance": rates_by_phase(exam, *map(exam.chance_of, (exam.good_moves, exam.perfect_moves))),
+        "shipped": shipped and rates_by_phase(exam, *marks(exam, exam.moves_of(shipped))),
+    }
+
+
+def marks(exam: Exam, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of the moves are good, and which perfect."""
+    played, answered = (np.arange(len(moves)), moves), moves != FORFEITED
+    return exam.good_moves[played] & answered, exam.perfect_moves[played] & answered
+
+
+def rates_by_phase(exam: Exam, good: np.ndarray, perfect: np.ndarray) -> dict[str, Any]:
     matters = exam.choice_matters
     phases = exam.positions.plies * len(PHASES) // exam.positions.shape.cells
 
@@ -94,13 +111,8 @@ def grade_player(player: Player, exam: Exam, seed: int = 0, mistakes: int = 3) -
             "good_when_it_matters": mean_of(good[among & matters]),
         }
 
-    return {
-        "agent": player.name,
-        **rates(phases >= 0),
-        "forfeits": int((moves == FORFEITED).sum()),
-        "phases": {name: rates(phases == index) for index, name in enumerate(PHASES)},
-        "worst_mistakes": worst_mistakes(exam, moves, ~good & (moves != FORFEITED))[:mistakes],
-    }
+    by_phase = {name: rates(phases == index) for index, name in enumerate(PHASES)}
+    return rates(phases >= 0) | {"phases": by_phase}
 
 
 def mean_of(flags: np.ndarray) -> float | None:

@@ -118,14 +118,14 @@ def describe_error(error: BaseException) -> dict[str, Any]:
     }
 
 
-def main(path: str, crash_log: str, seed: str, *hidden_modules: str) -> None:
+def main(path: str, crash_log: str, seed: str) -> None:
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
     crashes = os.open(crash_log, os.O_WRONLY | os.O_CREAT)
     faulthandler.enable(crashes)
-    sys.modules.update(dict.fromkeys(hidden_modules))  # type: ignore[arg-type]
+    sys.modules["connectx"] = None  # type: ignore[assignment]
     random.seed(int(seed))
     np.random.seed(int(seed))
     hide_side_files(path)

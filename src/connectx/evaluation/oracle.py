@@ -3,7 +3,7 @@
 import functools
 
 from connectx import assets
-from connectx.compiling import kernel_digest
+from connectx.compiling import cached_prove
 from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.perfect import moves_reaching
 from connectx.runtime.position import Position
@@ -14,7 +14,7 @@ COMPILED_REACH, INTERPRETED_REACH = 70_000_000, 20_000  # nodes times columns
 
 def compiled_solver(shape: Shape, book: bool = True) -> CompiledSolver:
     opening_book = assets.shipped_book() if book else None
-    return CompiledSolver(shape, opening_book, assets.shipped_guide(), kernel_digest())
+    return CompiledSolver(shape, cached_prove(shape), opening_book, assets.shipped_guide())
 
 
 @functools.lru_cache(maxsize=4)

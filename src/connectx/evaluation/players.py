@@ -101,7 +101,7 @@ def say_once(line: str) -> None:
 
 @functools.cache
 def shared_supply() -> SolverSupply:
-    return SolverSupply(assets.shipped_book(), assets.shipped_guide(), kernel_digest())
+    return SolverSupply(assets.shipped_book(), assets.shipped_guide(), cache_key=kernel_digest())
 
 
 def load_player(

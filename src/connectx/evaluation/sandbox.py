@@ -20,6 +20,7 @@ from typing import Any, Self
 
 from connectx.errors import ConnectXError
 from connectx.evaluation.forfeits import Forfeit, judge_reply
+from connectx.evaluation.throttle import slowed
 from connectx.files import MEGABYTE
 from connectx.runtime.clock import ACT_TIMEOUT, BANK
 
@@ -27,6 +28,8 @@ HOST = Path(__file__).with_name("host.py")
 MAX_UPLOAD_MEGABYTES = 100
 START_SECONDS = 120
 GRACE_SECONDS = 2  # for the host's own watchdog to write a traceback before it is killed
+# On the ladder numba is installed, so it can be found, and its error is no ModuleNotFoundError.
+LADDER_NUMBA = 'raise ImportError("Numba needs NumPy 2.0 or less. Got NumPy 2.4.")'
 
 
 def read_agent(path: Path) -> bytes:
@@ -56,6 +59,8 @@ class Conditions:
     act_timeout: float = ACT_TIMEOUT
     bank: float = BANK
     numba: bool = True
+    slowdown: float = 1
+    python: str = ""  # another environment's, in place of this one
 
 
 class Sandbox:
@@ -78,6 +83,7 @@ class Sandbox:
             cleanup.callback(self.kill)
             if self.receive(START_SECONDS) is None:
                 raise ConnectXError("could not start a Python process for the agent")
+            cleanup.enter_context(slowed(self.process.pid, self.conditions.slowdown))
             self.cleanup = cleanup.pop_all()
         return self
 
@@ -86,13 +92,16 @@ class Sandbox:
             self.cleanup.close()
 
     def start_host(self, folder: Path) -> subprocess.Popen[bytes]:
-        hidden = ["connectx"] if self.conditions.numba else ["connectx", "numba"]
-        arguments = [str(folder / "main.py"), str(self.crash_log), str(self.seed % 2**32), *hidden]
+        arguments = [str(folder / "main.py"), str(self.crash_log), str(self.seed % 2**32)]
         private = ("KAGGLE_", "RAY_AUTH_", "TF_ENABLE_ONEDNN_OPTS", "PYTHONPATH")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(private)}
         environment |= {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONHASHSEED": "0"}
+        if not self.conditions.numba:
+            (packages := folder.with_name("packages")).mkdir()
+            (packages / "numba.py").write_text(LADDER_NUMBA)
+            environment["PYTHONPATH"] = str(packages)
         return subprocess.Popen(
-            [sys.executable, "-P", HOST, *arguments],
+            [self.conditions.python or sys.executable, "-P", HOST, *arguments],
             cwd=folder,
             env=environment | {"PYTHONUSERBASE": site.getuserbase()},
             stdin=subprocess.PIPE,

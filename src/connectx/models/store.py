@@ -1,11 +1,14 @@
 """Where models live: run folders, Keras files, and the shipped weights."""
 
+import functools
 import json
 from pathlib import Path
+from typing import Any
 
 from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.files import BUILD, read_arrays, read_record, write_arrays
+from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.network import Network
 from connectx.settings import CONNECTX
 
@@ -22,9 +25,9 @@ def run_folder(name: str | Path) -> Path:
     return RUNS / path if is_bare else path
 
 
-def locate_model(name: str | Path | None) -> Path:
-    """A ConnectX run or a Keras file. The default is the newest run, else the shipped weights."""
-    path = find_model(name) if name is not None else newest_run() or assets.WEIGHTS
+def locate_model(name: str | Path) -> Path:
+    """A ConnectX run or a Keras file."""
+    path = find_model(name)
     if path.is_dir() and (game := game_of(path)) != CONNECTX:
         raise ConnectXError(f"{path} is a run of {game}; only a ConnectX run can be an agent")
     return path
@@ -32,7 +35,7 @@ def locate_model(name: str | Path | None) -> Path:
 
 def find_model(name: str | Path) -> Path:
     """A run of any game, or a Keras file."""
-    if str(name) == "shipped":
+    if name == "shipped":
         return assets.WEIGHTS
     path = Path(name).expanduser()
     if path.is_file():
@@ -53,18 +56,13 @@ def holds_table(path: Path) -> bool:
     return (path / TABLE_FILE).exists()
 
 
-def game_of(folder: Path) -> str:
+def settings_of_run(folder: Path) -> dict[str, Any]:
     record = folder / RUN_FILE
-    return read_record(record, RUN_VERSION)["settings"]["game"] if record.exists() else CONNECTX
+    return read_record(record, RUN_VERSION)["settings"] if record.exists() else {}
 
 
-def newest_run(game: str = CONNECTX) -> Path | None:
-    """The run of this game whose model was saved last."""
-    brains = [brain_file(record.parent) for record in RUNS.glob(f"*/{RUN_FILE}")]
-    for brain in sorted(filter(Path.exists, brains), key=lambda path: -path.stat().st_mtime_ns):
-        if game_of(brain.parent) == game:
-            return brain.parent
-    return None
+def game_of(folder: Path) -> str:
+    return settings_of_run(folder).get("game", CONNECTX)
 
 
 def describe_model(path: Path) -> str:
@@ -82,3 +80,8 @@ def write_network(folder: Path, network: Network) -> None:
 def read_network(folder: Path) -> Network:
     arrays = read_arrays(folder / NETWORK_FILE, NETWORK_VERSION)
     return Network(json.loads(str(arrays.pop("plan"))), arrays)
+
+
+@functools.cache
+def shipped_network_for(shape: Shape) -> Network | None:
+    return read_network(assets.WEIGHTS) if shape == LADDER else None

@@ -1,1 +1,1 @@
-"""Everything that ships inside a submission. Needs numpy; numba only makes it faster."""
+"""Everything that ships inside a submission. Needs numpy; numba helps only off the ladder."""

@@ -7,7 +7,7 @@ ACT_TIMEOUT, BANK, RUN_TIMEOUT = 2.0, 60.0, 1200.0  # the ladder's, in seconds
 # Shares of `actTimeout` to plan on. The rest covers the runner's overhead and pauses, and on the
 # first move the parsing of this file, which happens on the clock before any of it runs.
 PLANNED_SHARE = 0.6
-PLANNED_SHARE_WHEN_LOADING = 0.2
+PLANNED_SHARE_WHEN_LOADING = 0.1
 BANK_RESERVE = 5.0  # seconds never to spend
 BANK_SHARE = 1 / 3  # of the rest, for any one move
 

@@ -1,12 +1,11 @@
-"""The door that Kaggle calls. The packer fills in the four constants."""
+"""The door that Kaggle calls. The packer fills in the first four constants."""
 
 import base64
-import functools
+import contextlib
+import io
 import sys
-import threading
 import types
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,37 +17,50 @@ from connectx.runtime.network import Network
 from connectx.runtime.pauses import no_garbage_collection, one_blas_thread
 from connectx.runtime.position import Position
 from connectx.runtime.styles import NetworkStyle, make_style
-from connectx.runtime.supply import SolverSupply, report_fallback
+from connectx.runtime.supply import SOLVER_LINE, SolverSupply, report_fallback
 
 BUILD_ID: str = ""
 STYLE: str = ""
 NETWORK_PLAN: dict[str, Any] = {}
-# For the network, the book and the guide: each numpy array's type, shape and deflated bytes.
-ARRAYS: dict[str, dict[str, tuple[str, tuple[int, ...], str]]] = {}
+ARRAYS: dict[str, str] = {}  # each group of numpy arrays is an .npz file, in base64
+
+ANNOUNCED_SOLVERS: set[str] = set()  # by this load of the file
 
 
 def unpack_arrays(group: str) -> dict[str, np.ndarray]:
-    return {
-        name: np.frombuffer(zlib.decompress(base64.b64decode(data)), dtype).reshape(shape)
-        for name, (dtype, shape, data) in ARRAYS[group].items()
-    }
+    with np.load(io.BytesIO(base64.b64decode(ARRAYS[group]))) as arrays:
+        return {name: arrays[name] for name in arrays if name != "version"}
 
 
 def load_supply() -> SolverSupply:
-    return SolverSupply(Book.from_arrays(unpack_arrays("book")), unpack_arrays("guide"))
+    book, guide = Book.from_arrays(unpack_arrays("book")), unpack_arrays("guide")
+    return SolverSupply(book, guide, lambda: unpack_arrays("machine_code")["code"])
 
 
-@functools.cache
-def load_style() -> NetworkStyle:
-    """One player a thread. Kaggle's harness runs this file again for every game, and numba never
+@contextlib.contextmanager
+def borrowed_style() -> Iterator[NetworkStyle]:
+    """A player that no other thread is using: its solver has room for one search at a time.
+
+    Players outlive this load. Kaggle's harness runs the file again for every game, and numba never
     frees what it has compiled, so a long local match would otherwise compile and grow each time.
     """
-    name = f"_connectx_{BUILD_ID}_{threading.get_ident()}"
-    home: Any = sys.modules.setdefault(name, types.ModuleType(name))
-    if not hasattr(home, "style"):
-        network = Network(NETWORK_PLAN, unpack_arrays("network"))
-        home.style = make_style(STYLE, network, load_supply)
-    return home.style
+    name = f"_connectx_{BUILD_ID}"
+    idle = vars(sys.modules.setdefault(name, types.ModuleType(name))).setdefault("idle", [])
+    try:
+        style = idle.pop()
+    except IndexError:
+        style = make_style(STYLE, Network(NETWORK_PLAN, unpack_arrays("network")), load_supply)
+    try:
+        yield style
+    finally:
+        idle.append(style)
+
+
+def announce_solver(description: str) -> None:
+    """On the first move, and again if it changes."""
+    if description not in ANNOUNCED_SOLVERS:
+        ANNOUNCED_SOLVERS.add(description)
+        sys.stderr.write(f"{SOLVER_LINE}{description}\n")
 
 
 def read_field(source: Any, name: str, default: Any = None) -> Any:
@@ -65,10 +77,13 @@ def choose_column(observation: Any, configuration: Any) -> int:
     clock = Clock(
         min(read_field(configuration, "actTimeout", ACT_TIMEOUT), share_of_episode),
         read_field(observation, "remainingOverageTime", BANK),
-        loading=not load_style.cache_info().currsize,
+        loading=not ANNOUNCED_SOLVERS,
     )
     board, mark = read_field(observation, "board"), read_field(observation, "mark")
-    return load_style().choose(Position.from_board(shape, board, mark), clock)
+    with borrowed_style() as style:
+        column = style.choose(Position.from_board(shape, board, mark), clock)
+        announce_solver(style.describe_solver())
+    return column
 
 
 def agent(observation: Any, configuration: Any) -> int:

@@ -6,7 +6,6 @@ many nodes a no would take to prove. It only orders moves: a bad forecast costs 
 Its inputs are a few set bits, so the first layer is a sum of rows, most of them shared by siblings.
 """
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,6 +21,8 @@ GUIDE_HEAD = 32
 MOVER_STONES, OTHER_STONES, MOVER_THREATS, OTHER_THREATS, QUESTION = GUIDE_PLANES = range(5)
 YES_LOGIT, LOG2_COST = GUIDE_OUTPUTS = range(2)
 QUESTION_ZERO = LADDER.bits // 2  # the bit that stands for a target of 0
+LOG2_E = 1.442695
+SOFTPLUS_REACH = 5.545  # further from 0 than this, the curve is taken for its asymptotes
 
 Guide = Any
 GUIDE_FIELDS = np.dtype(
@@ -91,4 +92,11 @@ def refutation_cost(guide: Guide, parent: Node, child: Node) -> float:
         if total > zero:
             yes_logit += total * guide.third[YES_LOGIT, head]
             log2_cost += total * guide.third[LOG2_COST, head]
-    return float(log2_cost + math.log2(1 + math.exp(yes_logit)))
+    return float(log2_cost + softplus_in_bits(yes_logit))
+
+
+@kernel
+def softplus_in_bits(logit: float) -> float:
+    """log2(1 + exp(logit)), to within 0.05. The shipped machine code has no libm to call."""
+    nearness = max(1 - abs(logit) / SOFTPLUS_REACH, 0.0)
+    return LOG2_E * max(logit, 0.0) + nearness * nearness * nearness * nearness

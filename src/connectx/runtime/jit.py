@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so reference counting (`_nrt`) would be pure overhead.
-JIT_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True, "no_cfunc_wrapper": True}
+JIT_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True}
 UNREGISTERED_KERNELS: list[Callable[..., Any]] = []
 
 
@@ -45,14 +45,31 @@ def compile_entry(entry: Function, cache_key: str = "") -> Function:
     key has to change with any kernel.
     """
     import numba
+
+    register_kernels()
+    entry.__qualname__ += cache_key
+    options = JIT_OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
+    return numba.njit(entry, cache=bool(cache_key), **options)
+
+
+def compile_c_entry(entry: Callable[..., int], signature: Any, cache_key: str = "") -> Any:
+    """The same, but at once, and to a `cfunc`: code that needs no numba to call it."""
+    import numba
+
+    register_kernels()
+    entry.__qualname__ += cache_key
+    options = JIT_OPTIONS | {"_nrt": True}  # `carray` insists, though it has nothing to count
+    return numba.cfunc(signature, cache=bool(cache_key), **options)(entry)
+
+
+def register_kernels() -> None:
     from numba.extending import register_jitable
 
+    options = JIT_OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
     teach_numba_instructions()
-    register = register_jitable(forceinline=True, pipeline_class=kernel_compiler(), **JIT_OPTIONS)
+    register = register_jitable(pipeline_class=kernel_compiler(), **options)
     while UNREGISTERED_KERNELS:
         register(UNREGISTERED_KERNELS.pop())
-    entry.__qualname__ += cache_key
-    return numba.njit(entry, nogil=True, cache=bool(cache_key), **JIT_OPTIONS)
 
 
 def kernel_compiler() -> type:

@@ -37,6 +37,10 @@ NODE_FIELDS = np.dtype(
 )
 
 
+def tree_size(shape: Shape) -> int:
+    return (shape.cells + 2) * shape.columns
+
+
 @kernel
 def first_child(shape: Shape, node: Node) -> int:
     return (node.ply + 1) * shape.columns

@@ -39,7 +39,8 @@ def one_blas_thread() -> Iterator[None]:
     try:
         yield
     finally:
-        set_threads(threads)
+        if threads > 1:  # else another thread may be in this block, and will restore the number
+            set_threads(threads)
 
 
 @functools.cache

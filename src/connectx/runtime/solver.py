@@ -1,11 +1,10 @@
 """The exact solver: values and scores, as a few yes-or-no questions to the book and the search."""
 
-import functools
 import itertools
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -14,8 +13,8 @@ import numpy as np
 from connectx.runtime.board import LADDER, Shape, playable_cells
 from connectx.runtime.book import Book
 from connectx.runtime.guide import guide_records
-from connectx.runtime.jit import compile_entry
-from connectx.runtime.node import NODE_FIELDS, ROOT
+from connectx.runtime.native import NativeProve
+from connectx.runtime.node import NODE_FIELDS, ROOT, tree_size
 from connectx.runtime.position import Position
 from connectx.runtime.proof import OPEN, PROGRESS_FIELDS, YES, prove
 from connectx.runtime.table import TABLE_ENTRIES
@@ -116,25 +115,29 @@ class Solver:
 
 
 class CompiledSolver(Solver):
-    """The same search through numba, for boards that fit a word. Making one compiles it."""
+    """The same search as native code, which `native_prove` must hold for this very shape."""
 
     def __init__(
         self,
         shape: Shape,
+        native_prove: NativeProve,
         book: Book | None = None,
         guide: Mapping[str, np.ndarray] | None = None,
-        cache_key: str = "",
     ) -> None:
-        self.shape, self.book = shape, book
+        self.shape, self.native_prove, self.book = shape, native_prove, book
         self.table = np.zeros(TABLE_ENTRIES, np.int64)
-        self.tree = np.zeros((shape.cells + 2) * shape.columns, NODE_FIELDS)
+        self.tree = np.zeros(tree_size(shape), NODE_FIELDS)
         self.root = self.tree[ROOT_FIELDS]
         self.guides = guide_records(guide if guide and shape == LADDER else {})
-        self.journal = np.zeros(0, NODE_FIELDS)
         self.progresses = np.zeros(1, PROGRESS_FIELDS)
         self.progress = self.progresses[0]
-        self.compiled_prove = compile_prove(shape, cache_key)
-        self.advance(nodes=0)
+        self.use_journal(np.zeros(0, NODE_FIELDS))
+
+    def use_journal(self, journal: np.ndarray) -> None:
+        """The native code is given bare addresses, so no array may be replaced in any other way."""
+        self.journal = journal
+        arrays = (self.table, self.tree, self.guides, journal, self.progresses)
+        self.arguments = [*(array.ctypes.data for array in arrays), len(self.guides), len(journal)]
 
     @property
     def nodes(self) -> int:
@@ -146,9 +149,7 @@ class CompiledSolver(Solver):
 
     def advance(self, nodes: int = COMPILED_SLICE) -> int:
         self.progress["pause_at"] = self.nodes + nodes
-        return self.compiled_prove(
-            self.table, self.tree, self.guides, self.journal, self.progresses
-        )
+        return self.native_prove(*self.arguments)
 
     def forget(self) -> None:
         self.table.fill(0)
@@ -156,22 +157,13 @@ class CompiledSolver(Solver):
 
     def keep_journal(self, before_ply: int, exploring: bool = False) -> None:
         """From now on, note the nodes that searches answer: they are training labels."""
-        self.journal = np.zeros(JOURNAL_NODES, NODE_FIELDS)
+        self.use_journal(np.zeros(JOURNAL_NODES, NODE_FIELDS))
         self.progress["log_before"], self.progress["exploring"] = before_ply, exploring
 
     def take_journal(self) -> np.ndarray:
         """The nodes noted since the last call, as many as fitted. Valid until the next search."""
         logged, self.progress["logged"] = int(self.progress["logged"]), 0
         return self.journal[:logged]
-
-
-@functools.cache
-def compile_prove(shape: Shape, cache_key: str) -> Callable[..., int]:
-    def entry(table: Any, tree: Any, guides: Any, journal: Any, progresses: Any) -> int:
-        return prove(shape, table, tree, guides, journal, progresses[0])
-
-    shape_key = f"_{shape.rows}_{shape.columns}_{shape.inarow}_"
-    return compile_entry(entry, cache_key and shape_key + cache_key)
 
 
 def blank_record(fields: np.dtype) -> SimpleNamespace:

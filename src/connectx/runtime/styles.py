@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER
+from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.book import BOOK_PLIES
 from connectx.runtime.clock import Clock
 from connectx.runtime.heuristic import heuristic_opinion
@@ -12,7 +12,7 @@ from connectx.runtime.perfect import moves_reaching, quickest_win, secure_value,
 from connectx.runtime.position import Position
 from connectx.runtime.search import search_move
 from connectx.runtime.solver import DRAW, LOSS, WIN, CompiledSolver, Limit, Solver
-from connectx.runtime.supply import SolverSupply, report_fallback
+from connectx.runtime.supply import NO_SOLVER, SolverSupply, report_fallback
 from connectx.runtime.traps import Trapper
 
 # Work is budgeted in simulations and nodes, so that a seed reproduces a game on any machine fast
@@ -21,7 +21,7 @@ SIMULATIONS = 800
 INTERPRETED_NODES = 8_000
 OPTIONAL_NODES_IN_BOOK = 150_000  # to choose among moves of equal value
 OPTIONAL_NODES = 2_000_000
-INTERPRETED_CELLS = 30  # with more empty cells than this, only the book can answer without numba
+INTERPRETED_CELLS = 30  # with more empty cells than this, the interpreter leaves it to the book
 STUBBORN_TURNS = 12  # the further off a loss is, the fewer opponents can see it
 
 
@@ -33,9 +33,17 @@ class NetworkStyle:
 
     def choose(self, position: Position, clock: Clock) -> int:
         if position.shape != self.network.shape:
-            report_fallback(f"no network for {position.shape}; playing by heuristic")
-            return self.ranked(position, position.sensible_moves())[0]
-        return self.ranked(position, position.legal_moves())[0]
+            report_fallback(unused_network(self.network.shape, position.shape))
+        return self.best_move(position, clock)
+
+    def best_move(self, position: Position, clock: Clock) -> int:
+        fits = position.shape == self.network.shape
+        return self.ranked(position, position.legal_moves() if fits else position.sensible_moves())[
+            0
+        ]
+
+    def describe_solver(self) -> str:
+        return f"{NO_SOLVER} (only the perfect style has one)"
 
     def ranked(self, position: Position, moves: list[int]) -> list[int]:
         """Best first. Ties go to the left, as in `argmax`."""
@@ -50,7 +58,7 @@ class NetworkStyle:
 class SearchStyle(NetworkStyle):
     """Tree search, led by the network where it fits the board."""
 
-    def choose(self, position: Position, clock: Clock) -> int:
+    def best_move(self, position: Position, clock: Clock) -> int:
         return self.search(position, position.sensible_moves(), clock.deadline())
 
     def search(self, position: Position, moves: list[int], deadline: float) -> int:
@@ -74,7 +82,10 @@ class PerfectStyle(SearchStyle):
         super().__init__(network)
         self.supply = supply
 
-    def choose(self, position: Position, clock: Clock) -> int:
+    def describe_solver(self) -> str:
+        return self.supply.describe()
+
+    def best_move(self, position: Position, clock: Clock) -> int:
         solver = self.supply.solver(position.shape, clock)
         moves = position.sensible_moves()
         if len(moves) == 1 or position.winning_moves() or not position.safe_moves():
@@ -84,16 +95,16 @@ class PerfectStyle(SearchStyle):
             solver, position, moves, essential_limit(solver, position, clock)
         )
         if complete:
-            return self.best_of_equals(solver, position, moves, value, clock)
+            return self.best_of_equals(solver, position, moves, value, clock.after_borrowing())
         report_fallback("not solved in time; playing by search")
         if value == LOSS:
             return self.search(position, moves, clock.after_borrowing())
         return moves[0]
 
     def best_of_equals(
-        self, solver: Solver, position: Position, moves: list[int], value: int, clock: Clock
+        self, solver: Solver, position: Position, moves: list[int], value: int, deadline: float
     ) -> int:
-        limit = optional_limit(solver, position, clock)
+        limit = optional_limit(solver, position, deadline)
         if value == WIN:
             return quickest_win(solver, position, moves, limit)
         if value == DRAW:
@@ -102,8 +113,12 @@ class PerfectStyle(SearchStyle):
             moves = stubborn_moves(solver, position, moves, STUBBORN_TURNS, limit)
         if len(moves) == 1:
             return moves[0]
-        trapper = Trapper(self.judge, solver, value, optional_limit(solver, position, clock))
+        trapper = Trapper(self.judge, solver, value, optional_limit(solver, position, deadline))
         return trapper.choose(position, moves)
+
+
+def unused_network(made_for: Shape, board: Shape) -> str:
+    return f"the network is for {made_for}, so it is unused on {board}; a heuristic stands in"
 
 
 def essential_limit(solver: Solver, position: Position, clock: Clock) -> Limit:
@@ -114,12 +129,12 @@ def essential_limit(solver: Solver, position: Position, clock: Clock) -> Limit:
     return Limit(clock.deadline(0.5), solver.nodes + nodes)
 
 
-def optional_limit(solver: Solver, position: Position, clock: Clock) -> Limit:
+def optional_limit(solver: Solver, position: Position, deadline: float) -> Limit:
     if not isinstance(solver, CompiledSolver):
         nodes = INTERPRETED_NODES // 4
     else:
         nodes = OPTIONAL_NODES_IN_BOOK if position.ply < BOOK_PLIES else OPTIONAL_NODES
-    return Limit(clock.after_borrowing(), solver.nodes + nodes)
+    return Limit(deadline, solver.nodes + nodes)
 
 
 STYLES = ("perfect", "search", "network")

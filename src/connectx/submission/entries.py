@@ -9,6 +9,7 @@ from connectx.submission.records import SUBMISSIONS
 from connectx.submission.uploading import UNCERTAIN, Upload, past_uploads
 
 EPISODES = SUBMISSIONS / "episodes"
+LOGS = SUBMISSIONS / "logs"  # of entries that were not sent from here
 
 
 def list_entries() -> list[dict[str, Any]]:
@@ -32,6 +33,11 @@ def entry_of(upload: Upload, entries: dict[int, dict[str, Any]]) -> dict[str, An
     if upload.ref is None:
         return next((e for e in entries.values() if upload.folder in e["description"]), None)
     return entries.get(upload.ref) or kaggle.submission(upload.ref)  # it is past the first page
+
+
+def log_folder(ref: int) -> Path:
+    upload = next((upload for upload in past_uploads() if upload.ref == ref), None)
+    return upload.copy.parent if upload else LOGS / str(ref)
 
 
 def fetch_episodes(ref: int, most: int) -> tuple[Path, int]:

@@ -14,20 +14,18 @@ from typing import Any
 
 from connectx.errors import ConnectXError
 from connectx.files import write_bytes
+from connectx.shell import command_line
 
 COMPETITION = "connectx"
+RULES_PAGE = f"https://www.kaggle.com/competitions/{COMPETITION}/rules"
 PAGE_SIZE = 200  # the most that it allows; it never shows the token for the next page
 CALL_SECONDS = 120
 UPLOAD_SECONDS = 1800
 
 # What its output says, what that means, and whether it proves that Kaggle took no entry.
 FAILURES = (
-    (r"Authentication required", "Kaggle has no valid credentials; run `kaggle auth login`", True),
-    (
-        r"\b403\b|accept.*rules",
-        f"Kaggle refused; accept the rules at kaggle.com/competitions/{COMPETITION}/rules",
-        True,
-    ),
+    (r"Authentication required", "Kaggle has no valid credentials; run `{login}`", True),
+    (r"\b403\b|accept.*rules", f"Kaggle refused; accept the rules at {RULES_PAGE}", True),
     (r"Could not submit", "the file could not be sent to Kaggle", True),
     (r"\b4\d\d\b.*Error|Could not find competition", "Kaggle refused the request", True),
     (r"(Connection|Proxy|SSL|ChunkedEncoding)Error|Timeout", "the network failed", False),
@@ -62,6 +60,7 @@ def explain(stdout: str, stderr: str) -> KaggleError:
     said = re.sub(r"\?\S+|(?<=//)\S+@", "", said)[:300]  # a URL can hold a signature or password
     for pattern, meaning, is_refusal in FAILURES:
         if re.search(pattern, stdout + stderr):
+            meaning = meaning.format(login=command_line("kaggle", "auth", "login"))
             return KaggleError(f"{meaning} ({said})" if said else meaning, is_refusal)
     return KaggleError(f"the kaggle command failed: {said or 'no reason given'}")
 
@@ -119,9 +118,18 @@ def submissions() -> list[dict[str, Any]]:
     ]
 
 
-def finished_episodes(ref: int) -> list[int]:
+def finished_episodes(ref: int) -> dict[int, str]:
+    """The type of each, by its number."""
     rows = json_in(call("episodes", ref, "--format", "json"))
-    return [int(row["id"]) for row in rows if row["endTime"] or "COMPLETED" in row["state"]]
+    finished = (row for row in rows if row["endTime"] or "COMPLETED" in row["state"])
+    return {int(row["id"]): row["type"] for row in finished}
+
+
+def validation_episode(ref: int) -> int:
+    """The game against a copy of itself that an entry plays first."""
+    if not (types := finished_episodes(ref)):
+        raise KaggleError("Kaggle lists no finished game of it")
+    return min(types, key=lambda episode: ("VALIDATION" not in types[episode], episode))
 
 
 def download(path: Path, *arguments: object) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.evaluation.exam import built_in_exam
 from connectx.evaluation.openings import random_opening
@@ -15,12 +14,13 @@ from connectx.files import MEGABYTE
 from connectx.models.backend import Model
 from connectx.models.export import check_parity, halved
 from connectx.models.loading import ModelHints, load_and_export
+from connectx.models.recent import default_model
 from connectx.models.store import describe_model, holds_table, locate_model, read_network
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.network import Network
 from connectx.runtime.styles import STYLES
-from connectx.submission.bundle import Arrays, bundle
+from connectx.submission.bundle import bundle
 from connectx.submission.records import Packing, sha256_of
 
 PARITY_POSITIONS = 128
@@ -29,12 +29,12 @@ PARITY_POSITIONS = 128
 def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[bytes, Packing]:
     if style not in STYLES:
         raise ConnectXError(f"--style must be one of {', '.join(STYLES)}, not {style!r}")
-    source = locate_model(name)
+    source = default_model() if name is None else locate_model(name)
     if holds_table(source):
         network, difference = read_network(source), None
     else:
         network, difference = smallest_faithful(*load_and_export(source, hints))
-    data = bundle(style, network.plan, array_groups(style, network)).encode()
+    data = bundle(style, network).encode()
     if len(data) > MAX_UPLOAD_MEGABYTES * MEGABYTE:
         raise ConnectXError(
             f"the file would be {len(data) // MEGABYTE} MB; Kaggle takes {MAX_UPLOAD_MEGABYTES}"
@@ -46,15 +46,8 @@ def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[
         board=network.shape.sizes,
         bytes=len(data),
         keras_difference=difference,
-        network_good_moves=good_moves_alone(network),
+        **good_move_rates(network),
     )
-
-
-def array_groups(style: str, network: Network) -> dict[str, Arrays]:
-    if style != "perfect":
-        return {"network": network.arrays}
-    book, guide = assets.shipped_book().to_arrays(), assets.shipped_guide()
-    return {"network": network.arrays, "book": book, "guide": guide}
 
 
 def smallest_faithful(model: Model, network: Network) -> tuple[Network, float]:
@@ -76,6 +69,9 @@ def game_positions(shape: Shape) -> Batch:
     return Batch.of([random_opening(shape, count, rng)[0] for count in plies])
 
 
-def good_moves_alone(network: Network) -> float | None:
-    """So that the solver in a packed file never hides a bad training run."""
-    return built_in_exam().good_move_rate(network) if network.shape == LADDER else None
+def good_move_rates(network: Network) -> dict[str, float | None]:
+    """Of the network alone, so that the solver in a packed file never hides a bad training run."""
+    if network.shape != LADDER:
+        return {"network_good_moves": None}
+    exam = built_in_exam()
+    return {"network_good_moves": exam.good_move_rate(network), **exam.baselines}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from connectx.errors import ConnectXError
 from connectx.files import check_writable, write_bytes
+from connectx.submission.keeping import keep_if_passed
 from connectx.submission.records import Packing, read_beside, write_packing
 from connectx.submission.validation import Report, ValidationSettings, save_report, validate_source
 
@@ -27,6 +28,7 @@ def publish(
     report = validate_source(data, settings) if validate else None
     if report and not report.passed:
         out = out.with_suffix(".rejected.py")
+    keep_if_passed(out)
     write_bytes(out, data)
     write_packing(out, packing)
     if report:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from connectx.files import read_record, write_json
+from connectx.runtime.board import LADDER, board_shape
+from connectx.runtime.styles import unused_network
 
 SUBMISSIONS = Path("submissions")
 DEFAULT_FILE = SUBMISSIONS / "submission.py"
@@ -21,6 +23,14 @@ class Packing:
     bytes: int
     keras_difference: float | None  # a table has no Keras form
     network_good_moves: float | None  # on the built-in exam, if it is for the ladder's board
+    chance_good_moves: float | None = None  # on the same
+    shipped_good_moves: float | None = None
+
+
+def note_on_board(board: list[int]) -> str | None:
+    """What the user must be told about a packed network of that board, if anything."""
+    shape = board_shape(*board)
+    return None if shape == LADDER else f"On the ladder, {unused_network(shape, LADDER)}."
 
 
 def sha256_of(data: bytes) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from connectx.errors import ConnectXError
 from connectx.files import read_record, sole_use_of, write_bytes, write_json
+from connectx.shell import command_line
 from connectx.submission import kaggle_command as kaggle
 from connectx.submission.records import RECORD_VERSION, SUBMISSIONS, read_beside, sha256_of
 
@@ -61,13 +62,17 @@ def plan_upload(file: Path, source: bytes, message: str, again: bool) -> Upload:
     return Upload(folder, str(file), sha256, model, f"{message or file.name} [{folder}]")
 
 
+def see_status() -> str:
+    return f"see `{command_line('connectx', 'status')}`"
+
+
 def refuse_repeat(sha256: str) -> None:
     for past in reversed(past_uploads()):
         if past.sha256 == sha256 and past.status != REFUSED:
             earlier = (
                 f"was uploaded as {past.ref}" if past.ref else "may have been uploaded already"
             )
-            raise ConnectXError(f"this file {earlier}; see `connectx status`, or give --again")
+            raise ConnectXError(f"this file {earlier}; {see_status()}, or give --again")
 
 
 def send(upload: Upload, source: bytes, again: bool) -> None:
@@ -80,7 +85,7 @@ def send(upload: Upload, source: bytes, again: bool) -> None:
             upload.ref, upload.status = kaggle.upload(upload.copy, upload.message), PENDING
         except kaggle.KaggleError as error:
             if not error.is_refusal:
-                advice = "it may have gone through, so it was not retried; see `connectx status`"
+                advice = f"it may have gone through, so it was not retried; {see_status()}"
                 raise ConnectXError(f"{error}; {advice}") from error
             upload.status, upload.error = REFUSED, str(error)
             raise
@@ -97,14 +102,3 @@ def await_verdict(upload: Upload, seconds: float) -> None:
         pause = min(2 * pause, LONGEST_POLL_SECONDS)
         with contextlib.suppress(kaggle.KaggleError):
             upload.learn_from(kaggle.submission(upload.ref))
-
-
-def fetch_logs(upload: Upload) -> list[Path]:
-    """Both seats' logs of the validation game, which the entry played against itself."""
-    assert upload.ref is not None
-    paths = []
-    for episode in kaggle.finished_episodes(upload.ref)[:1]:
-        for seat in (0, 1):
-            paths.append(upload.copy.with_name(f"episode-{episode}-agent-{seat}-logs.json"))
-            kaggle.download(paths[-1], "logs", episode, seat)
-    return paths

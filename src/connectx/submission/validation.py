@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from connectx.evaluation.exam import built_in_exam
 from connectx.evaluation.forfeits import Forfeit
 from connectx.evaluation.harness import BUILT_IN_AGENTS
 from connectx.evaluation.sandbox import Conditions, check_encoding, read_agent
@@ -15,13 +16,16 @@ from connectx.jobs import Workers
 from connectx.progress import tracked
 from connectx.runtime.board import LADDER
 from connectx.runtime.clock import ACT_TIMEOUT, BANK
+from connectx.runtime.supply import SOLVER_LINE
 from connectx.settings import BoardSettings, setting
+from connectx.submission.keeping import keep_if_passed
 from connectx.submission.records import beside, read_beside, sha256_of, write_beside
 from connectx.submission.trials import ITSELF, Outcome, Trial, run_trial
 
 SLOWDOWN = 8  # how much slower than a laptop an entrant found Kaggle's CPU
 SEEDS_A_RUN = 100_003
 LOG_LINES = 10
+GAMES_WITH_NUMBA = 2  # against each opponent, in case Kaggle mends its image
 
 Played = list[tuple[Trial, Outcome]]
 
@@ -46,8 +50,12 @@ class Report:
     entry: str = ""  # the callable that Kaggle will call
     matches: list[dict[str, Any]] = field(default_factory=list)
     bank_left_when_slow: float | None = None
+    slow_game: str = ""  # "finished" or "forfeited", if one had to be played to tell
+    solver: str | None = None  # what the file said that it used, if it is one of ours
     log_lines: list[str] = field(default_factory=list)
     network_good_moves: float | None = None  # if this project packed the file
+    chance_good_moves: float | None = None
+    shipped_good_moves: float | None = None
     lost_games: list[Any] = field(default_factory=list)  # replays; once saved, their paths
 
     def fail_by(self, forfeit: Forfeit) -> None:
@@ -80,14 +88,16 @@ def validate_source(source: bytes, settings: ValidationSettings) -> Report:
         report.fail_by(forfeit_in_game)
     else:
         report.problems += low_scores(report.matches, settings)
+        judge_slow_cpu(played, report)
     report.passed = not report.problems
     return report
 
 
 def plan_trials(source: bytes, settings: ValidationSettings) -> list[Trial]:
-    usual = Conditions(settings.act_timeout, settings.bank)
-    games = [(ITSELF, 0, usual)]  # as on Kaggle, the first game is against a copy
-    for conditions, count in ((usual, settings.games), (replace(usual, numba=False), 2)):
+    ladder = Conditions(settings.act_timeout, settings.bank, numba=False)
+    mended = replace(ladder, numba=True)
+    games = [(ITSELF, 0, ladder)]  # as on Kaggle, the first game is against a copy
+    for conditions, count in ((ladder, settings.games), (mended, GAMES_WITH_NUMBA)):
         games += [(name, n % 2, conditions) for name in BUILT_IN_AGENTS for n in range(count)]
     seeds = itertools.count(settings.seed * SEEDS_A_RUN, 2)
     return [
@@ -96,15 +106,19 @@ def plan_trials(source: bytes, settings: ValidationSettings) -> list[Trial]:
     ]
 
 
-def play_until_forfeit(trials: list[Trial]) -> Played:
+def play_until_forfeit(trials: list[Trial], activity: str = "validating") -> Played:
     played: Played = []
     with Workers() as workers:
-        outcomes = tracked(workers.map(run_trial, trials), len(trials), "validating")
+        outcomes = tracked(workers.map(run_trial, trials), len(trials), activity)
         for trial, outcome in zip(trials, outcomes, strict=True):
             played.append((trial, outcome))
             if outcome.forfeit:
                 break
     return played
+
+
+def as_on_ladder(played: Played) -> Played:
+    return [(trial, outcome) for trial, outcome in played if not trial.conditions.numba]
 
 
 def summarise(played: Played, report: Report) -> None:
@@ -113,14 +127,10 @@ def summarise(played: Played, report: Report) -> None:
         groups.setdefault((trial.opponent, trial.conditions.numba, trial.seat), []).append(outcome)
     report.matches = [match_summary(*key, outcomes) for key, outcomes in groups.items()]
     report.entry = played[0][1].entry
-    report.bank_left_when_slow = min(
-        bank_left_when_slow(seconds, trial.conditions)
-        for trial, outcome in played
-        for seconds in outcome.move_seconds
-        if trial.conditions.numba
-    )
-    lines = (line for trial, o in played if trial.conditions.numba for line in o.log_lines)
-    report.log_lines = list(dict.fromkeys(lines))[:LOG_LINES]
+    lines = dict.fromkeys(line for _, o in as_on_ladder(played) for line in o.log_lines)
+    said = [line.removeprefix(SOLVER_LINE) for line in lines if line.startswith(SOLVER_LINE)]
+    report.solver = said[0] if said else None
+    report.log_lines = [line for line in lines if not line.startswith(SOLVER_LINE)][:LOG_LINES]
     report.lost_games = [
         outcome.replay
         for trial, outcome in played
@@ -145,16 +155,35 @@ def match_summary(opponent: str, numba: bool, seat: int, outcomes: list[Outcome]
     }
 
 
-def bank_left_when_slow(move_seconds: list[float], conditions: Conditions) -> float:
-    """Had every move taken SLOWDOWN times as long. An agent that watches its clock does better."""
-    overage = (max(SLOWDOWN * seconds - conditions.act_timeout, 0) for seconds in move_seconds)
+def judge_slow_cpu(played: Played, report: Report) -> None:
+    """Scaling the times up is unfair to an agent that watches its clock. So where that would
+    overdraw the bank, play the worst game again, really slowed.
+    """
+    estimates = [
+        (bank_left(seconds, trial.conditions, SLOWDOWN), trial)
+        for trial, outcome in as_on_ladder(played)
+        for seconds in outcome.move_seconds
+    ]
+    report.bank_left_when_slow, worst = min(estimates, key=lambda estimate: estimate[0])
+    if report.bank_left_when_slow < 0:
+        slow = replace(worst, conditions=replace(worst.conditions, slowdown=SLOWDOWN))
+        ((_, outcome),) = play_until_forfeit([slow], "playing on a slowed CPU")
+        report.slow_game = "forfeited" if outcome.forfeit else "finished"
+        report.bank_left_when_slow = min(
+            bank_left(s, slow.conditions) for s in outcome.move_seconds
+        )
+
+
+def bank_left(move_seconds: list[float], conditions: Conditions, slowdown: float = 1) -> float:
+    """Had every move taken `slowdown` times as long."""
+    overage = (max(slowdown * seconds - conditions.act_timeout, 0) for seconds in move_seconds)
     return conditions.bank - sum(overage)
 
 
 def low_scores(matches: list[dict[str, Any]], settings: ValidationSettings) -> list[str]:
     problems = []
     for opponent, needed in (("random", settings.min_random), ("negamax", settings.min_negamax)):
-        rows = [row for row in matches if row["opponent"] == opponent and row["numba"]]
+        rows = [row for row in matches if row["opponent"] == opponent and not row["numba"]]
         score = sum(row["wins"] + row["draws"] / 2 for row in rows) / settings.games
         if score < needed:
             problems.append(
@@ -171,9 +200,13 @@ def save_report(file: Path, source: bytes, report: Report) -> None:
     for path, replay in replays.items():
         write_json(path, replay)
     report.lost_games = [str(path) for path in replays]
-    if packing := read_beside(file, "pack", source):
+    packing = read_beside(file, "pack", source)
+    if packing and packing["network_good_moves"] is not None:
         report.network_good_moves = packing["network_good_moves"]
+        vars(report).update(built_in_exam().baselines)
     write_beside(file, "report", asdict(report))
+    if packing:
+        keep_if_passed(file)
 
 
 def has_passed(file: Path, source: bytes) -> bool:

@@ -1,6 +1,7 @@
 """How well a run plays so far. Nothing here feeds back into training."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,8 +13,9 @@ from connectx.evaluation.solving import plies_to_end
 from connectx.games import tictactoe
 from connectx.games.boards import BoardGame, Payoff
 from connectx.games.game import Game, best_moves
-from connectx.games.opponents import FAST_OPPONENTS, negamax_chances
+from connectx.games.opponents import FAST_OPPONENTS
 from connectx.games.scoring import greedy, play_episodes
+from connectx.models.store import shipped_network_for
 from connectx.runtime.network import Network
 from connectx.settings import CONNECTX
 from connectx.training.learner import SELF_PLAY, Brain, RunSettings
@@ -41,6 +43,11 @@ def win_rate(game: BoardGame, scores: Scorer, opponent: str) -> float:
     return float(play_episodes(match, greedy(scores), games, seed=0).rewards.mean())
 
 
+def chance_win_rate(game: BoardGame, opponent: str) -> float:
+    rng = np.random.default_rng(1)
+    return win_rate(game, lambda states: rng.random((len(states), game.actions)), opponent)
+
+
 class ConnectXAssessor:
     """A board too large for the compiled solver is played only against `random`."""
 
@@ -49,22 +56,31 @@ class ConnectXAssessor:
         self.exam: Exam | None = None
         if game.shape.fits_word:
             self.opponents.append("negamax")
-            negamax_chances(game.empty_boards(1))  # compile now, so that assessing looks cheap
             with contextlib.suppress(ConnectXError):  # the tiniest boards have nothing to ask
                 self.exam = standard_exam(game.shape)
+        self.baselines = self.measure_baselines()  # which also compiles, so assessing looks cheap
 
-    def __call__(self, brain: Brain) -> dict[str, float]:
-        network, settings = brain.network(), self.settings
+    def measure_baselines(self) -> dict[str, float]:
+        rates = {f"chance_wins_{name}": chance_win_rate(self.game, name) for name in self.opponents}
+        if shipped := shipped_network_for(self.game.shape):
+            rates |= {f"shipped_{name}": rate for name, rate in self.win_rates(shipped).items()}
+        on_exam = self.exam.baselines if self.exam else {}
+        return rates | {name: rate for name, rate in on_exam.items() if rate is not None}
 
+    def win_rates(self, network: Network) -> dict[str, float]:
         def scores(states: np.ndarray) -> np.ndarray:
             return network.move_scores(self.game.positions(states))
 
-        results = {f"wins_{name}": win_rate(self.game, scores, name) for name in self.opponents}
+        return {f"wins_{name}": win_rate(self.game, scores, name) for name in self.opponents}
+
+    def __call__(self, brain: Brain) -> dict[str, float]:
+        network, settings = brain.network(), self.settings
+        results = self.win_rates(network)
         if self.exam:
             results["good_moves"] = self.exam.good_move_rate(network)
         if self.exam and isinstance(settings, DQNSettings) and settings.opponent == SELF_PLAY:
             results |= value_errors(self.exam, network, settings.discount)
-        return results
+        return results | self.baselines
 
 
 def value_errors(exam: Exam, network: Network, discount: float) -> dict[str, float]:
@@ -77,15 +93,26 @@ def value_errors(exam: Exam, network: Network, discount: float) -> dict[str, flo
 
 
 def assess_tictactoe(game: BoardGame, brain: Brain) -> dict[str, float]:
-    positions = tictactoe.unfinished_positions()
-    boards = tictactoe.FreeBatch.of(positions)
-    moves = best_moves(brain.scores(game.states_of(boards)), boards.legal_moves()).tolist()
-    value = tictactoe.perfect_value
-    good = [value(p) == -value(p.play(move)) for p, move in zip(positions, moves, strict=True)]
+    boards, is_good = tictactoe_exam()
+    legal = boards.legal_moves()
+    moves = best_moves(brain.scores(game.states_of(boards)), legal)
     return {
         "wins_random": win_rate(game, brain.scores, "random"),
-        "good_moves": sum(good) / len(good),
+        "good_moves": float(is_good[np.arange(len(moves)), moves].mean()),
+        "chance_wins_random": chance_win_rate(game, "random"),
+        "chance_good_moves": float((is_good.sum(axis=1) / legal.sum(axis=1)).mean()),
     }
+
+
+@functools.cache
+def tictactoe_exam() -> tuple[tictactoe.FreeBatch, np.ndarray]:
+    """Every unfinished position, and which of its moves keep its value."""
+    positions, value = tictactoe.unfinished_positions(), tictactoe.perfect_value
+    boards = tictactoe.FreeBatch.of(positions)
+    is_good = np.zeros_like(legal := boards.legal_moves())
+    for row, move in np.argwhere(legal).tolist():
+        is_good[row, move] = value(positions[row]) == -value(positions[row].play(move))
+    return boards, is_good
 
 
 def assess_episodes(game: Game, brain: Brain) -> dict[str, float]:

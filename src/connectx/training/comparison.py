@@ -7,7 +7,7 @@ import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.models.store import RUN_FILE
-from connectx.training.curves import MEASURES, Metrics, plot_curves, series
+from connectx.training.curves import MEASURES, Metrics, baselines_of, plot_curves, series
 from connectx.training.run import Run
 
 
@@ -26,7 +26,12 @@ def compare_runs(runs: list[Run], picture: Path) -> list[dict[str, Any]]:
         groups.setdefault(label, []).append(metrics)
     plot_curves(groups, picture)
     return [
-        {"label": label, "runs": len(group), "measures": summarise(group)}
+        {
+            "label": label,
+            "runs": len(group),
+            "measures": summarise(group),
+            "baselines": {name: rates for name in MEASURES if (rates := baselines_of(group, name))},
+        }
         for label, group in groups.items()
     ]
 

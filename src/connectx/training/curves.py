@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from connectx.evaluation.exam import BASELINES
 from connectx.files import replacing
 
 Metrics = list[dict[str, float]]  # a row a round; each has at least `round` and `seconds`
@@ -13,6 +14,7 @@ Metrics = list[dict[str, float]]  # a row a round; each has at least `round` and
 SMOOTHING = 0.05  # the share of a run that a noisy curve is averaged over
 BAND_POINTS = 200
 PANELS_A_ROW = 3
+BASELINE_DASHES = {"chance": ":", "shipped": "--"}
 
 
 class Measure(NamedTuple):
@@ -43,9 +45,9 @@ MEASURES = {
 MEASURES_IN_STATUS = 4
 
 
-def series(metrics: Metrics, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Minutes and values; empty if the run has no such measure."""
-    stored = "good_moves" if name == "mistakes" else name
+def series(metrics: Metrics, name: str, baseline: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """Minutes and values, the run's own or a baseline's; empty if it has no such measure."""
+    stored = (baseline and f"{baseline}_") + ("good_moves" if name == "mistakes" else name)
     rows = [row for row in metrics if stored in row]
     minutes, values = (
         np.array([[row["seconds"] / 60, row[stored]] for row in rows]).reshape(-1, 2).T
@@ -64,14 +66,25 @@ def trailing_sums(values: np.ndarray, window: int) -> np.ndarray:
     return sums[window:] - sums[:-window]
 
 
-def latest(metrics: Metrics) -> dict[str, float]:
-    all_values = {name: series(metrics, name)[1] for name in MEASURES}
+def latest(metrics: Metrics, baseline: str = "") -> dict[str, float]:
+    all_values = {name: series(metrics, name, baseline)[1] for name in MEASURES}
     return {name: float(values[-1]) for name, values in all_values.items() if len(values)}
 
 
-def describe(metrics: Metrics) -> str:
-    shown = list(latest(metrics).items())[:MEASURES_IN_STATUS]
+def baselines_of(runs: Sequence[Metrics], name: str) -> dict[str, float]:
+    """What chance and the shipped weights get, as far as these runs of one game recorded it."""
+    found = ((key, series(run, name, key)[1]) for key in BASELINES for run in runs)
+    return {key: float(values[-1]) for key, values in found if len(values)}
+
+
+def describe(metrics: Metrics, baseline: str = "") -> str:
+    shown = list(latest(metrics, baseline).items())[:MEASURES_IN_STATUS]
     return ", ".join(f"{MEASURES[name].title} {MEASURES[name].format(v)}" for name, v in shown)
+
+
+def describe_baselines(metrics: Metrics) -> list[str]:
+    described = {label: describe(metrics, key) for key, label in BASELINES.items()}
+    return [f"For comparison, {label}: {text}." for label, text in described.items() if text]
 
 
 def on_one_clock(runs: Sequence[Metrics], name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -96,7 +109,7 @@ def plot_curves(groups: Mapping[str, Sequence[Metrics]], path: Path) -> None:
     for number, name in enumerate(names, 1):
         lines |= draw_panel(figure.add_subplot(rows, columns, number), name, groups)
     if any(lines):
-        labels = [label.replace("$", r"\$") for label in lines]
+        labels = [label.replace("$", r"\$") or "this run" for label in lines]
         figure.legend(lines.values(), labels, loc="outside lower center", ncols=min(columns, 2))
     with replacing(path) as draft:
         figure.savefig(draft, dpi=90)
@@ -113,6 +126,9 @@ def draw_panel(axes: Any, name: str, groups: Mapping[str, Sequence[Metrics]]) ->
             (lines[label],) = axes.plot(minutes, values.mean(axis=0), colour, marker=marker)
             low, high = values.min(axis=0), values.max(axis=0)
             axes.fill_between(minutes, low, high, color=colour, alpha=0.15, linewidth=0)
+    levels = {pair for runs in groups.values() for pair in baselines_of(runs, name).items()}
+    for key, level in sorted(levels):
+        lines[BASELINES[key]] = axes.axhline(level, color="grey", linestyle=BASELINE_DASHES[key])
     axes.set(title=MEASURES[name].title.capitalize(), xlabel="minutes")
     axes.grid(alpha=0.3)
     if MEASURES[name].is_share:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from connectx import assets
-from connectx.compiling import kernel_digest
+from connectx.compiling import cached_prove
 from connectx.evaluation.openings import random_opening
 from connectx.files import write_arrays
 from connectx.jobs import Workers
@@ -62,7 +62,7 @@ class GuideSettings(Settings):
 def label_nodes(job: tuple[Mapping[str, np.ndarray], int]) -> np.ndarray:
     """Rows of: the guide's five planes, the ply, the answer, and the nodes it took."""
     weights, seed = job
-    solver = CompiledSolver(LADDER, None, weights, kernel_digest())
+    solver = CompiledSolver(LADDER, cached_prove(LADDER), guide=weights)
     solver.keep_journal(before_ply=GUIDED_PLIES + 1, exploring=True)
     rng, thinner, rows = random.Random(seed), np.random.default_rng(seed), []
     while solver.nodes < NODES_A_JOB:

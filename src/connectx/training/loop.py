@@ -10,9 +10,10 @@ from collections.abc import Iterator
 
 from connectx.errors import ConnectXError
 from connectx.jobs import Workers
+from connectx.models.recent import note_trained
 from connectx.progress import progress_bar
 from connectx.training.assessment import Assessor, assessor_for
-from connectx.training.curves import Metrics, describe
+from connectx.training.curves import Metrics, describe, describe_baselines
 from connectx.training.learner import Learner
 from connectx.training.learners import learner_named
 from connectx.training.run import Run
@@ -24,16 +25,19 @@ REST_AFTER_ASSESSING = 12  # times as long as it took, which bounds its share of
 CHECKPOINT_SECONDS = 40
 
 
-def train_run(run: Run, quiet: bool = False) -> Metrics:
-    """Train until the budget is spent. On Ctrl-C, save the model and then let it through."""
+def train_run(run: Run, in_sweep: bool = False) -> Metrics:
+    """Train until the budget is spent. On Ctrl-C, save the model and then let it through.
+
+    A sweep's runs print nothing, and do not become what other commands take by default.
+    """
     started = time.monotonic()
     game = game_for(run.settings)
     with run.claimed(), Workers() as workers:
         learner = learner_named(run.learner)(run.settings_to_build_from(), game, workers)
         with contextlib.closing(learner):
-            sitting = Sitting(run, learner, assessor_for(run.settings, game), started)
+            sitting = Sitting(run, learner, assessor_for(run.settings, game), started, in_sweep)
             try:
-                sitting.train(quiet)
+                sitting.train()
             except KeyboardInterrupt:
                 sitting.finish()
                 raise
@@ -61,8 +65,11 @@ def ctrl_c_deferred() -> Iterator[None]:
 class Sitting:
     """One process's stretch of a run."""
 
-    def __init__(self, run: Run, learner: Learner, assessor: Assessor, started: float) -> None:
+    def __init__(
+        self, run: Run, learner: Learner, assessor: Assessor, started: float, in_sweep: bool
+    ) -> None:
         self.run, self.learner, self.assessor = run, learner, assessor
+        self.in_sweep = in_sweep
         self.metrics = run.restore(learner)
         self.rounds_before = self.assessed_rounds = len(self.metrics)
         self.origin = started - (self.metrics[-1]["seconds"] if self.metrics else 0)
@@ -80,11 +87,11 @@ class Sitting:
             return len(self.metrics) / settings.rounds
         return self.metrics[-1]["seconds"] / (60 * settings.minutes) if self.metrics else 0
 
-    def train(self, quiet: bool) -> None:
-        if not quiet:
+    def train(self) -> None:
+        if not self.in_sweep:
             verb = "Resuming" if self.metrics else "Training"
             print(f"{verb} {self.run.learner} in {self.run.folder}", file=sys.stderr)
-        with progress_bar(hidden=quiet) as bar:
+        with progress_bar(hidden=self.in_sweep) as bar:
             task = bar.add_task("starting", total=1)
             while (progress := self.progress) < 1:
                 with ctrl_c_deferred():
@@ -92,12 +99,18 @@ class Sitting:
                 if self.seconds >= self.saved_at + CHECKPOINT_SECONDS:
                     self.save()
                 if self.is_assessment_due():
+                    is_first = self.assessed_rounds == self.rounds_before
                     self.assess()
-                    status = describe(self.metrics)
-                    bar.update(task, description=status)
-                    if bar.disable and not quiet:  # a log has no bar to show it on
-                        print(f"{self.seconds:5.0f} s  {status}", file=sys.stderr)
+                    bar.update(task, description=describe(self.metrics))
+                    if not self.in_sweep:
+                        self.print_progress(is_first, has_bar=not bar.disable)
                 bar.update(task, completed=self.progress)
+
+    def print_progress(self, with_baselines: bool, has_bar: bool) -> None:
+        for line in describe_baselines(self.metrics) if with_baselines else ():
+            print(line, file=sys.stderr)
+        if not has_bar:
+            print(f"{self.seconds:5.0f} s  {describe(self.metrics)}", file=sys.stderr)
 
     def train_round(self, progress: float) -> None:
         number = len(self.metrics)
@@ -129,3 +142,5 @@ class Sitting:
             self.assess()
         if len(self.metrics) > self.rounds_before:
             self.save()
+        if self.metrics and not self.in_sweep:
+            note_trained(self.run.folder)

@@ -45,4 +45,4 @@ def train_sweep(runs: list[Run]) -> None:
 def train_alone(run: Run) -> None:
     if isinstance(run.settings, NetworkSettings):
         keras.backend.clear_session()  # also loads Keras, on no run's time
-    train_run(run, quiet=True)
+    train_run(run, in_sweep=True)

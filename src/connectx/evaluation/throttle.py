@@ -1,0 +1,33 @@
+"""Makes a process run as it would on a slower CPU."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+
+RUNNING_SECONDS = 0.004
+
+
+@contextlib.contextmanager
+def slowed(process_group: int, factor: float) -> Iterator[None]:
+    """Let the group run for only one part in `factor` of the time."""
+    done = threading.Event()
+
+    def throttle() -> None:
+        resumed = time.monotonic()
+        with contextlib.suppress(ProcessLookupError, PermissionError):  # it has ended
+            while factor > 1 and not done.wait(RUNNING_SECONDS):
+                os.killpg(process_group, signal.SIGSTOP)
+                done.wait((factor - 1) * (time.monotonic() - resumed))
+                os.killpg(process_group, signal.SIGCONT)
+                resumed = time.monotonic()
+
+    thread = threading.Thread(target=throttle, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

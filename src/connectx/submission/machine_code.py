@@ -1,0 +1,116 @@
+"""Builds the solver's machine code: numba's own output for the ladder's board, as one flat array.
+
+kernels --numba--> LLVM IR --prune--> assembly --one section--> bytes that run at any address
+"""
+
+import hashlib
+import platform
+import re
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from connectx import assets
+from connectx.errors import ConnectXError
+from connectx.files import read_arrays, write_arrays
+from connectx.jobs import new_executor
+from connectx.runtime.board import LADDER
+from connectx.runtime.machine_code import CPU_FEATURES
+from connectx.runtime.native import compile_prove
+from connectx.shell import command_line
+from connectx.submission.modules import modules_in_order
+
+TRIPLE, CPU = "x86_64-unknown-linux-gnu", "x86-64"
+FEATURES = ",".join(f"+{name}" for name in CPU_FEATURES.values())
+ENTRY_SYMBOL = "prove"
+
+
+class MachineCode(NamedTuple):
+    code: np.ndarray
+    kernels: str  # the `kernels_digest` that it was made from
+    compiler: str
+
+    def save(self, path: Path) -> None:
+        write_arrays(path, assets.MACHINE_CODE_VERSION, self._asdict(), compress=True)
+
+    @classmethod
+    def read(cls, path: Path) -> "MachineCode":
+        arrays = read_arrays(path, assets.MACHINE_CODE_VERSION)
+        return cls(arrays["code"], str(arrays["kernels"]), str(arrays["compiler"]))
+
+
+def kernels_digest() -> str:
+    """Of all that the code follows from, apart from the compiler."""
+    lines = [line for module in modules_in_order("native") for line in module.lines]
+    return hashlib.sha256("\n".join([TRIPLE, CPU, FEATURES, *lines]).encode()).hexdigest()[:16]
+
+
+def shipped_machine_code() -> MachineCode:
+    """Stale code would misread the arrays that the Python around it lays out, and could crash."""
+    shipped = MachineCode.read(assets.MACHINE_CODE)
+    if shipped.kernels != kernels_digest():
+        rebuild = command_line("connectx", "machine-code")
+        raise ConnectXError(f"the solver has changed since {assets.MACHINE_CODE}; run `{rebuild}`")
+    return shipped
+
+
+def build_machine_code() -> MachineCode:
+    """The same bytes on any CPU, given the same numba and LLVM."""
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        raise ConnectXError("the machine code can be built only on x86-64 Linux")
+    # numba settles on a CPU once, when it is imported, so this takes a process of its own.
+    with new_executor({"NUMBA_CPU_NAME": CPU, "NUMBA_CPU_FEATURES": FEATURES}) as process:
+        return process.submit(compile_machine_code).result()
+
+
+def compile_machine_code() -> MachineCode:
+    import numba
+    from llvmlite import binding as llvm
+
+    cfunc = compile_prove(LADDER)
+    target = llvm.Target.from_triple(TRIPLE)
+    machine = target.create_target_machine(CPU, FEATURES, opt=3, reloc="pic", codemodel="small")
+    assembly = machine.emit_assembly(pruned(cfunc, machine))
+    code = assemble(in_one_section(assembly), machine)
+    compiler = f"numba {numba.__version__} and LLVM {'.'.join(map(str, llvm.llvm_version_info))}"
+    return MachineCode(np.frombuffer(code, np.uint8), kernels_digest(), compiler)
+
+
+def pruned(cfunc: Any, machine: Any) -> Any:
+    """Its module, less the calls into Python that would report an exception. No kernel raises."""
+    from llvmlite import binding as llvm
+
+    module = llvm.parse_assembly(cfunc.inspect_llvm())
+    module.get_function(cfunc.native_name).name = ENTRY_SYMBOL
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != ENTRY_SYMBOL:
+            value.linkage = "internal"
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_ipsccp_pass()  # proves that the status is always "no exception"
+    passes.add_simplify_cfg_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return module
+
+
+def in_one_section(assembly: str) -> str:
+    """With constants beside the code and no global name, the assembler leaves nothing to link."""
+    assembly = re.sub(r"\.section\s+\.rodata.*", ".text", assembly)
+    assembly = re.sub(r"(?m)^\s*\.(globl|cfi_).*", "", assembly)
+    return f".text\njmp {ENTRY_SYMBOL}\n{assembly}"
+
+
+def assemble(assembly: str, machine: Any) -> bytes:
+    from llvmlite import binding as llvm
+
+    llvm.initialize_native_asmparser()
+    escaped = "".join(f"\\{byte:02X}" for byte in assembly.encode())
+    module = llvm.parse_assembly(f'target triple = "{TRIPLE}"\nmodule asm "{escaped}"')
+    sections = llvm.ObjectFileRef.from_data(machine.emit_object(module)).sections()
+    contents = {section.name(): section.data() for section in sections}
+    if b".rela.text" in contents:
+        outside = ", ".join(sorted(set(re.findall(r"([\w.]+)@(?:PLT|GOT)", assembly))))
+        raise ConnectXError(f"the kernels must call nothing outside themselves, but need {outside}")
+    return contents[b".text"]

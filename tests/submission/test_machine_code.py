@@ -1,0 +1,81 @@
+import hashlib
+import shutil
+
+import numpy as np
+import pytest
+from llvmlite import binding as llvm
+
+from benchmarks.peer import peer_scores
+from connectx import ConnectXError, assets, runtime
+from connectx.runtime.board import LADDER
+from connectx.runtime.machine_code import KNOWN_MOVES, KNOWN_SCORE, machine_code_solver
+from connectx.submission.bundle import bundle
+from connectx.submission.machine_code import (
+    TRIPLE,
+    MachineCode,
+    assemble,
+    in_one_section,
+    kernels_digest,
+)
+from tests.helpers import load_agent, needs_x86_linux, random_position
+
+
+def check_against_bitbully(code, count):
+    solver = machine_code_solver(code, None, assets.shipped_guide())
+    for seed in range(count):
+        position, moves = random_position(LADDER, 12 + seed % 24, seed)
+        assert solver.score(position) == max(peer_scores(moves).values()), moves
+
+
+def test_the_shipped_code_is_not_stale():
+    shipped = MachineCode.read(assets.MACHINE_CODE)
+    assert shipped.kernels == kernels_digest(), "run `connectx machine-code`"
+
+
+@pytest.mark.parametrize(("module", "is_kernel"), [("zugzwang", True), ("traps", False)])
+def test_an_edit_to_a_kernel_stops_packing(network, tmp_path, monkeypatch, module, is_kernel):
+    copy = shutil.copytree(runtime.__path__[0], tmp_path / "runtime")
+    monkeypatch.setattr(runtime, "__file__", str(copy / "__init__.py"))
+    with (copy / f"{module}.py").open("a") as file:
+        file.write("EDITED = True\n")
+    if is_kernel:
+        with pytest.raises(ConnectXError, match="connectx machine-code"):
+            bundle("perfect", network)
+    else:
+        assert "EDITED" in bundle("perfect", network)
+
+
+@needs_x86_linux
+def test_rebuilding_gives_the_same_bytes_whatever_the_cpu(cli, project, monkeypatch):
+    monkeypatch.setenv("NUMBA_CPU_NAME", "nehalem")
+    assert cli("machine-code", "--out", "code.npz")[0] == 0
+    built, shipped = map(MachineCode.read, (project / "code.npz", assets.MACHINE_CODE))
+    check_against_bitbully(built.code, 5)
+    if built.compiler != shipped.compiler:
+        pytest.skip(f"the shipped code is from {shipped.compiler}")
+    assert np.array_equal(built.code, shipped.code), "run `connectx machine-code`"
+
+
+@needs_x86_linux
+def test_its_scores_match_bitbully():
+    assert max(peer_scores(list(KNOWN_MOVES)).values()) == KNOWN_SCORE
+    check_against_bitbully(MachineCode.read(assets.MACHINE_CODE).code, 100)
+
+
+@needs_x86_linux
+def test_code_that_calls_a_library_is_not_built():
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(TRIPLE).create_target_machine()
+    assert assemble(in_one_section("prove: ret"), machine) == b"\xeb\x00\xc3"
+    with pytest.raises(ConnectXError, match="need expf"):
+        assemble(in_one_section("prove: jmp expf@PLT"), machine)
+
+
+def test_the_header_describes_the_very_array_in_the_file(packed):
+    arrays = load_agent(packed["perfect"]).__globals__["unpack_arrays"]("machine_code")
+    header = " ".join(packed["perfect"].split('"""')[1].split())
+    code = arrays["code"].tobytes()
+    for fact in (f"{len(code):,} bytes", hashlib.sha256(code).hexdigest(), arrays["compiler"]):
+        assert str(fact) in header
+    assert "machine_code" not in load_agent(packed["search"]).__globals__["ARRAYS"]
