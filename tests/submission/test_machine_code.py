@@ -11,6 +11,7 @@ from connectx.runtime.board import LADDER
 from connectx.runtime.machine_code import KNOWN_MOVES, KNOWN_SCORE, machine_code_solver
 from connectx.submission.bundle import bundle
 from connectx.submission.machine_code import (
+    OLDEST_LLVM,
     TRIPLE,
     MachineCode,
     assemble,
@@ -46,6 +47,7 @@ def test_an_edit_to_a_kernel_stops_packing(network, tmp_path, monkeypatch, modul
 
 
 @needs_x86_linux
+@pytest.mark.skipif(llvm.llvm_version_info < OLDEST_LLVM, reason="needs numba 0.62")
 def test_rebuilding_gives_the_same_bytes_whatever_the_cpu(cli, project, monkeypatch):
     monkeypatch.setenv("NUMBA_CPU_NAME", "nehalem")
     assert cli("machine-code", "--out", "code.npz")[0] == 0

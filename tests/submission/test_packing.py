@@ -240,6 +240,16 @@ def test_loading_imports_no_module_that_the_file_names(refusal):
     assert "this" not in sys.modules
 
 
+def test_a_newer_keras_may_have_given_initializers_more_options(project):
+    model = save_model("m.keras")
+    with zipfile.ZipFile("m.keras") as good, zipfile.ZipFile("newer.keras", "w") as newer:
+        for name in good.namelist():
+            newer.writestr(name, good.read(name).replace(b'"seed":', b'"novelty": null, "seed":'))
+        assert b"novelty" in newer.read("config.json")
+    _, network = load_and_export(project / "newer.keras", ModelHints("raw"))
+    assert check_parity(model, network, game_positions(LADDER)) < 1e-5
+
+
 def test_a_failing_file_never_replaces_the_last_good_one(cli, project):
     status, out, _ = cli("pack", "--validate", *QUICK)
     assert status == 0

@@ -1,8 +1,10 @@
 """Opening a Keras file without running any code from it, and working out how to read it."""
 
+import contextlib
 import itertools
 import json
 import math
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -72,9 +74,10 @@ def load_model(path: Path) -> Model:
     if path.stat().st_size > MAX_MODEL_MEGABYTES * MEGABYTE:
         raise ConnectXError(f"{path} is over the limit of {MAX_MODEL_MEGABYTES} MB")
     try:
-        refuse_code(architecture_of(path))
+        refuse_code(architecture := architecture_of(path))
         twins = {name: keras.activations.get(twin) for name, twin in TENSORFLOW_ACTIVATIONS.items()}
-        model = keras.saving.load_model(path.absolute(), twins, compile=False, safe_mode=True)
+        with for_older_keras(path, architecture) as readable:
+            model = keras.saving.load_model(readable, twins, compile=False, safe_mode=True)
     except ConnectXError:
         raise
     except Exception as error:  # the readers raise many kinds, and all mean the same to a user
@@ -99,6 +102,27 @@ def architecture_of(path: Path) -> Any:
         return json.loads(file.attrs["model_config"])
 
 
+@contextlib.contextmanager
+def for_older_keras(path: Path, architecture: Any) -> Iterator[Path]:
+    """A copy without unused options that Keras 3.16 saves, and a notebook's 3.13 would refuse."""
+    if path.suffix != ".keras":
+        yield path.absolute()
+        return
+    for part in objects_in(architecture):
+        if part.get("module") == "keras.initializers":
+            part["config"] = {k: v for k, v in part["config"].items() if v is not None}
+        if part.get("renorm") is False:  # of BatchNormalization
+            for option in ("renorm", "renorm_clipping", "renorm_momentum"):
+                part.pop(option, None)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, MODEL_FILE)
+        with zipfile.ZipFile(path) as old, zipfile.ZipFile(copy, "w") as new:
+            for name in old.namelist():
+                is_config = name == "config.json"
+                new.writestr(name, json.dumps(architecture) if is_config else old.read(name))
+        yield copy
+
+
 def refuse_code(architecture: Any) -> None:
     """Vet the description before Keras builds anything, whatever its safe mode covers."""
     parts = list(objects_in(architecture))
@@ -114,7 +138,8 @@ def refuse_code(architecture: Any) -> None:
 def is_foreign(part: dict[str, Any]) -> bool:
     package = (part.get("module") or "keras").partition(".")[0]
     if part.get("class_name") == "function":
-        return package != "tensorflow" or part["config"] not in TENSORFLOW_ACTIVATIONS
+        is_tensorflows = package in ("tensorflow", "builtins")  # Keras 3.13 writes the latter
+        return not is_tensorflows or part["config"] not in TENSORFLOW_ACTIVATIONS
     return package != "keras" or part.get("class_name") == "__lambda__"
 
 

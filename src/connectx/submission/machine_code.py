@@ -25,6 +25,7 @@ from connectx.submission.modules import modules_in_order
 TRIPLE, CPU = "x86_64-unknown-linux-gnu", "x86-64"
 FEATURES = ",".join(f"+{name}" for name in CPU_FEATURES.values())
 ENTRY_SYMBOL = "prove"
+OLDEST_LLVM = (20,)  # for llvmlite's new pass manager
 
 
 class MachineCode(NamedTuple):
@@ -69,6 +70,8 @@ def compile_machine_code() -> MachineCode:
     import numba
     from llvmlite import binding as llvm
 
+    if llvm.llvm_version_info < OLDEST_LLVM:
+        raise ConnectXError(f"building needs numba 0.62 or later, not {numba.__version__}")
     cfunc = compile_prove(LADDER)
     target = llvm.Target.from_triple(TRIPLE)
     machine = target.create_target_machine(CPU, FEATURES, opt=3, reloc="pic", codemodel="small")
