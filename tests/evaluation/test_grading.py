@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from connectx.evaluation.exam import built_in_exam, make_exam
+from connectx.evaluation.players import load_player, say_once
 from connectx.runtime.board import board_shape
+from connectx.runtime.position import Position
 from tests.helpers import after, minimax_scores, write_agent
 
 LEFTMOST = "def agent(observation, configuration): return observation.board.index(0)"
@@ -49,6 +51,15 @@ def test_move_strings_are_solved_and_a_forfeit_is_a_mistake(cli, project):
     agent = write_agent(project, "def agent(observation, configuration): return 0")
     report = json.loads(cli("grade", agent, "--positions", "set.txt", "--json")[1])
     assert (report["good_moves"], report["forfeits"]) == (0.5, 1)
+
+
+def test_a_network_that_the_board_leaves_unused_is_said_to_be(project, packed, capfd):
+    (project / "packed.py").write_text(packed["network"])
+    say_once.cache_clear()
+    position = Position(board_shape(4, 4, 3))
+    with load_player("packed.py").seated(0) as choose:
+        choose([position, position])
+    assert capfd.readouterr().err.count("so it is unused on 4x4 with 3 in a row") == 1
 
 
 def test_the_shipped_network_far_outgrades_random(cli):

@@ -26,7 +26,6 @@ def report_solver(ref: int) -> str | None:
         print(plain(f"Kaggle's validation log for {ref} {silence}."))
     for solver in solvers:
         meaning = MEANINGS.get(solver.partition(" (")[0], "")
-        print(
-            plain(f"In Kaggle's validation game, {ref}'s solver was: {solver}. {meaning}").strip()
-        )
+        told = f"In Kaggle's validation game, {ref}'s solver was: {solver}. {meaning}"
+        print(plain(told.strip()))
     return "; ".join(solvers) or None

@@ -29,7 +29,7 @@ from connectx.runtime.clock import Clock
 from connectx.runtime.network import Network
 from connectx.runtime.position import Position
 from connectx.runtime.styles import STYLES, make_style
-from connectx.runtime.supply import SolverSupply
+from connectx.runtime.supply import FALLBACK_LINE, SolverSupply
 
 Chooser = Callable[[list[Position]], list[int]]  # may raise Forfeit
 
@@ -67,6 +67,7 @@ class FilePlayer(Player):
                 return sandbox.act(observation_of(position), configuration_of(position.shape))
 
             yield lambda positions: list(map(choose, positions))
+        pass_on_fallbacks(sandbox.log_lines)
 
 
 @dataclass(frozen=True)
@@ -87,11 +88,16 @@ class ModelPlayer(Player):
                 return self.network.move_scores(Batch.of(positions)).argmax(axis=1).tolist()
             with contextlib.redirect_stderr(io.StringIO()) as fallbacks:
                 moves = [style.choose(position, Clock()) for position in positions]
-            for line in fallbacks.getvalue().splitlines():
-                say_once(line)
+            pass_on_fallbacks(fallbacks.getvalue().splitlines())
             return moves
 
         yield choose
+
+
+def pass_on_fallbacks(lines: list[str]) -> None:
+    for line in lines:
+        if line.startswith(FALLBACK_LINE):
+            say_once(line)
 
 
 @functools.cache
