@@ -17,7 +17,9 @@ from connectx.evaluation.notation import parse_moves, positions_along
 from connectx.evaluation.openings import random_opening
 from connectx.evaluation.position_files import read_positions
 from connectx.runtime.board import LADDER
+from connectx.runtime.machine_code import check_machine, executable
 from connectx.runtime.solver import CompiledSolver
+from connectx.submission.machine_code import shipped_machine_code
 
 GENERATED = {6: 20, 11: 100, 16: 500}  # positions, by ply
 
@@ -49,8 +51,10 @@ def compare(games: list[list[int]], exact: bool) -> list[str]:
     peer = (lambda board: engine.mtdf(board, 0)) if exact else lambda b: peer_value(engine, b)
     expected, peer_seconds = timed(peer, [peer_board(moves) for moves in games])
     row = [str(len(games)), duration(peer_seconds.mean())]
-    for guide in (assets.shipped_guide(), None):
-        solver = CompiledSolver(LADDER, cached_prove(LADDER), guide=guide)
+    guide, compiled = assets.shipped_guide(), cached_prove(LADDER)
+    shipped = executable(shipped_machine_code().code)
+    for native_prove, weights in ((compiled, guide), (shipped, guide), (compiled, None)):
+        solver = CompiledSolver(LADDER, native_prove, guide=weights)
         solver.forget()  # touches the table's memory, as BitBully's constructor does
         positions = [positions_along(moves, LADDER)[-1] for moves in games]
         answers, seconds = timed(solver.score if exact else solver.value, positions)
@@ -65,12 +69,12 @@ def main() -> None:
     parser.add_argument("files", nargs="*", metavar="FILE[:COUNT]", help="default: fresh positions")
     parser.add_argument("--exact", action="store_true", help="scores, against BitBully's mtdf")
     flags = parser.parse_args()
+    check_machine(LADDER)
     rows = [
         [name, *compare(games, flags.exact)] for name, games in position_sets(flags.files).items()
     ]
-    print_table(
-        ["Set", "Positions", "BitBully", "connectx", "Ratio", "Without guide", "Ratio"], rows
-    )
+    ours = ["numba", "Ratio", "Machine code", "Ratio", "Without guide", "Ratio"]
+    print_table(["Set", "Positions", "BitBully", *ours], rows)
 
 
 if __name__ == "__main__":
