@@ -2,6 +2,7 @@ import hashlib
 import shutil
 
 import numpy as np
+import psutil
 import pytest
 from llvmlite import binding as llvm
 
@@ -62,6 +63,14 @@ def test_rebuilding_gives_the_same_bytes_whatever_the_cpu(cli, project, monkeypa
 def test_its_scores_match_bitbully():
     assert max(peer_scores(list(KNOWN_MOVES)).values()) == KNOWN_SCORE
     check_against_bitbully(MachineCode.read(assets.MACHINE_CODE).code, 100)
+
+
+@needs_x86_linux
+def test_loading_pages_in_little_of_the_table():
+    code, guide = MachineCode.read(assets.MACHINE_CODE).code, assets.shipped_guide()
+    before = psutil.Process().memory_info().rss
+    solver = machine_code_solver(code, None, guide)
+    assert psutil.Process().memory_info().rss - before < solver.table.nbytes / 4
 
 
 @needs_x86_linux

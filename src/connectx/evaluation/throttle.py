@@ -4,7 +4,6 @@ import contextlib
 import os
 import signal
 import threading
-import time
 from collections.abc import Iterator
 
 RUNNING_SECONDS = 0.004
@@ -16,13 +15,11 @@ def slowed(process_group: int, factor: float) -> Iterator[None]:
     done = threading.Event()
 
     def throttle() -> None:
-        resumed = time.monotonic()
         with contextlib.suppress(ProcessLookupError, PermissionError):  # it has ended
             while factor > 1 and not done.wait(RUNNING_SECONDS):
                 os.killpg(process_group, signal.SIGSTOP)
-                done.wait((factor - 1) * (time.monotonic() - resumed))
+                done.wait((factor - 1) * RUNNING_SECONDS)
                 os.killpg(process_group, signal.SIGCONT)
-                resumed = time.monotonic()
 
     thread = threading.Thread(target=throttle, daemon=True)
     thread.start()

@@ -3,6 +3,7 @@
 A wrong instruction would end the process, so nothing is called before the machine is checked.
 """
 
+import contextlib
 import ctypes
 import functools
 import mmap
@@ -44,7 +45,7 @@ def machine_code_solver(
     code: np.ndarray, book: Book | None, guide: Mapping[str, np.ndarray]
 ) -> CompiledSolver:
     """Only after `check_machine`. Raises RuntimeError unless the code loads and answers rightly."""
-    solver = CompiledSolver(LADDER, executable(code), book, guide)
+    solver = CompiledSolver(LADDER, executable(code), book, guide, zeros_in_small_pages)
     known = functools.reduce(Position.play, KNOWN_MOVES, Position(LADDER))
     try:
         is_right = solver.score(known, Limit(nodes=KNOWN_ANSWER_NODES)) == KNOWN_SCORE
@@ -66,3 +67,13 @@ def executable(code: np.ndarray) -> NativeProve:
     function = NATIVE_PROTOTYPE(ctypes.addressof(ctypes.c_char.from_buffer(memory)))
     vars(function)["memory"] = memory  # which is unmapped when nothing refers to it
     return function
+
+
+def zeros_in_small_pages(size: int, dtype: type) -> np.ndarray:
+    """numpy asks for huge pages. The first few nodes would then page in the whole table at once,
+    which can take 150 ms, with no look at the clock.
+    """
+    memory = mmap.mmap(-1, size * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
+    with contextlib.suppress(OSError):  # a kernel without huge pages refuses the advice
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(memory, dtype)

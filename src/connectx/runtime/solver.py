@@ -4,7 +4,7 @@ import itertools
 import math
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -123,9 +123,10 @@ class CompiledSolver(Solver):
         native_prove: NativeProve,
         book: Book | None = None,
         guide: Mapping[str, np.ndarray] | None = None,
+        zeros: Callable[..., np.ndarray] = np.zeros,
     ) -> None:
         self.shape, self.native_prove, self.book = shape, native_prove, book
-        self.table = np.zeros(TABLE_ENTRIES, np.int64)
+        self.table = zeros(TABLE_ENTRIES, np.int64)
         self.tree = np.zeros(tree_size(shape), NODE_FIELDS)
         self.root = self.tree[ROOT_FIELDS]
         self.guides = guide_records(guide if guide and shape == LADDER else {})
