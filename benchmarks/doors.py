@@ -87,7 +87,7 @@ def main() -> None:
     only = set(parser.parse_args().only)
     doors = [door for door in DOORS if not only or only & {*door.removesuffix("()").split()}]
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        cost_of(arguments_for("solve", "44536"))  # the first use compiles
+        cost_of(arguments_for("solve", "44536251"))  # the first use past the book compiles
         with FakeKaggle().serving() as kaggle:
             rows = [measure(door, kaggle.environment(scratch)) for door in doors]
         print_table(["Door", "Small", "Time", "Memory", "Large", "Time", "Memory"], rows)

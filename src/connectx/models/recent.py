@@ -47,9 +47,8 @@ def played_by(folder: Path) -> str:
     if (game := game_of(folder)) != CONNECTX:
         return game
     settings = settings_of_run(folder)
-    return str(
-        board_shape(**{n: settings[n] for n in ("rows", "columns", "inarow") if n in settings})
-    )
+    sizes = {name: settings[name] for name in ("rows", "columns", "inarow") if name in settings}
+    return str(board_shape(**sizes))
 
 
 def is_for_ladder(folder: Path) -> bool:
@@ -68,6 +67,7 @@ def last_trained() -> Path:
     _, folder = max(noted)
     if is_for_ladder(folder):
         return folder
-    problem = f"{folder} is a run of {played_by(folder)}, but the ladder plays {LADDER}"
-    insist = f"; to pack it all the same: {command_line('connectx', 'pack', folder)}"
-    raise ConnectXError(f"{problem}, so nothing was packed{insist * (game_of(folder) == CONNECTX)}")
+    problem = f"nothing was packed: {folder} is a run of {played_by(folder)}, not of {LADDER}"
+    if game_of(folder) == CONNECTX:
+        problem += f"; to pack it all the same: {command_line('connectx', 'pack', folder)}"
+    raise ConnectXError(problem)
