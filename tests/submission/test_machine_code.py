@@ -17,7 +17,7 @@ from connectx.submission.machine_code import (
     MachineCode,
     assemble,
     in_one_section,
-    kernels_digest,
+    source_digest,
 )
 from tests.helpers import load_agent, needs_x86_linux, random_position
 
@@ -31,7 +31,7 @@ def check_against_bitbully(code, count):
 
 def test_the_shipped_code_is_not_stale():
     shipped = MachineCode.read(assets.MACHINE_CODE)
-    assert shipped.kernels == kernels_digest(), "run `connectx machine-code`"
+    assert shipped.kernels == source_digest(), "run `connectx machine-code`"
 
 
 @pytest.mark.parametrize(("module", "is_kernel"), [("zugzwang", True), ("traps", False)])

@@ -28,11 +28,17 @@ KNOWN_MOVES, KNOWN_SCORE = (3, 5, 4, 4, 3, 1, 4, 3, 3, 6, 5, 2, 3, 0), 7
 KNOWN_ANSWER_NODES = 100_000  # at most, however poor the guide
 
 
+def is_x86_64_linux() -> bool:
+    """A 32-bit Python on a 64-bit kernel is not."""
+    pointer_bytes = ctypes.sizeof(ctypes.c_void_p)
+    return (sys.platform, platform.machine(), pointer_bytes) == ("linux", "x86_64", 8)
+
+
 def check_machine(shape: Shape) -> None:
     """Raises RuntimeError unless the code is for this board, this system and this CPU."""
     if shape != LADDER:
         raise RuntimeError(f"it is for {LADDER}")
-    if (sys.platform, platform.machine(), ctypes.sizeof(ctypes.c_void_p)) != ("linux", "x86_64", 8):
+    if not is_x86_64_linux():
         raise RuntimeError("it is for x86-64 Linux")
     # numpy has asked the CPU itself, where /proc/cpuinfo may be hidden or be an emulator's host's.
     from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]

@@ -38,9 +38,8 @@ class NetworkStyle:
 
     def best_move(self, position: Position, clock: Clock) -> int:
         fits = position.shape == self.network.shape
-        return self.ranked(position, position.legal_moves() if fits else position.sensible_moves())[
-            0
-        ]
+        moves = position.legal_moves() if fits else position.sensible_moves()
+        return self.ranked(position, moves)[0]
 
     def describe_solver(self) -> str:
         return f"{NO_SOLVER} (only the perfect style has one)"

@@ -77,9 +77,8 @@ class Compilation(threading.Thread):
         self.obstacle = "still compiling"
         try:
             shape, book = self.solver.shape, self.solver.book
-            self.solver = CompiledSolver(
-                shape, numba_prove(shape, self.cache_key), book, self.guide
-            )
+            native_prove = numba_prove(shape, self.cache_key)
+            self.solver = CompiledSolver(shape, native_prove, book, self.guide)
             self.obstacle = ""
         except Exception as error:
             self.obstacle = f"numba failed with {error!r:.300}"

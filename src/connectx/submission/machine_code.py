@@ -3,10 +3,7 @@
 kernels --numba--> LLVM IR --prune--> assembly --one section--> bytes that run at any address
 """
 
-import hashlib
-import platform
 import re
-import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +14,11 @@ from connectx.errors import ConnectXError
 from connectx.files import read_arrays, write_arrays
 from connectx.jobs import new_executor
 from connectx.runtime.board import LADDER
-from connectx.runtime.machine_code import CPU_FEATURES
+from connectx.runtime.machine_code import CPU_FEATURES, is_x86_64_linux
 from connectx.runtime.native import compile_prove
 from connectx.shell import command_line
 from connectx.submission.modules import modules_in_order
+from connectx.submission.records import sha256_of
 
 TRIPLE, CPU = "x86_64-unknown-linux-gnu", "x86-64"
 FEATURES = ",".join(f"+{name}" for name in CPU_FEATURES.values())
@@ -30,7 +28,7 @@ OLDEST_LLVM = (20,)  # for llvmlite's new pass manager
 
 class MachineCode(NamedTuple):
     code: np.ndarray
-    kernels: str  # the `kernels_digest` that it was made from
+    kernels: str  # the `source_digest` that it was made from
     compiler: str
 
     def save(self, path: Path) -> None:
@@ -42,16 +40,16 @@ class MachineCode(NamedTuple):
         return cls(arrays["code"], str(arrays["kernels"]), str(arrays["compiler"]))
 
 
-def kernels_digest() -> str:
+def source_digest() -> str:
     """Of all that the code follows from, apart from the compiler."""
     lines = [line for module in modules_in_order("native") for line in module.lines]
-    return hashlib.sha256("\n".join([TRIPLE, CPU, FEATURES, *lines]).encode()).hexdigest()[:16]
+    return sha256_of("\n".join([TRIPLE, CPU, FEATURES, *lines]).encode())[:16]
 
 
 def shipped_machine_code() -> MachineCode:
     """Stale code would misread the arrays that the Python around it lays out, and could crash."""
     shipped = MachineCode.read(assets.MACHINE_CODE)
-    if shipped.kernels != kernels_digest():
+    if shipped.kernels != source_digest():
         rebuild = command_line("connectx", "machine-code")
         raise ConnectXError(f"the solver has changed since {assets.MACHINE_CODE}; run `{rebuild}`")
     return shipped
@@ -59,7 +57,7 @@ def shipped_machine_code() -> MachineCode:
 
 def build_machine_code() -> MachineCode:
     """The same bytes on any CPU, given the same numba and LLVM."""
-    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+    if not is_x86_64_linux():
         raise ConnectXError("the machine code can be built only on x86-64 Linux")
     # numba settles on a CPU once, when it is imported, so this takes a process of its own.
     with new_executor({"NUMBA_CPU_NAME": CPU, "NUMBA_CPU_FEATURES": FEATURES}) as process:
@@ -78,7 +76,7 @@ def compile_machine_code() -> MachineCode:
     assembly = machine.emit_assembly(pruned(cfunc, machine))
     code = assemble(in_one_section(assembly), machine)
     compiler = f"numba {numba.__version__} and LLVM {'.'.join(map(str, llvm.llvm_version_info))}"
-    return MachineCode(np.frombuffer(code, np.uint8), kernels_digest(), compiler)
+    return MachineCode(np.frombuffer(code, np.uint8), source_digest(), compiler)
 
 
 def pruned(cfunc: Any, machine: Any) -> Any:
