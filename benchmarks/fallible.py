@@ -83,7 +83,7 @@ def longest_defence(moves: list[int], rng: random.Random) -> int:
     return rng.choice([move for move, score in scores.items() if score == max(scores.values())])
 
 
-def defender_points(job: tuple[Fallible, Path, Path | None, int]) -> float:
+def defender_points(job: tuple[Fallible, Path, Path | None, int]) -> tuple[float, tuple[int, ...]]:
     """The defender is the perfect style with the given weights, or without any, BitBully."""
     player, network, weights, seed = job
     rng, position, moves = random.Random(seed), Position(LADDER), []
@@ -92,7 +92,7 @@ def defender_points(job: tuple[Fallible, Path, Path | None, int]) -> float:
         if position.mark == 1:
             moves.append(attack(player, network, moves, position, rng))
         elif shared_solver(LADDER).reaches(position, WIN):
-            return 1.0
+            return 1.0, tuple(moves)
         elif weights:
             moves.append(
                 PerfectStyle(network_in(weights), shared_supply()).choose(position, Clock())
@@ -100,4 +100,4 @@ def defender_points(job: tuple[Fallible, Path, Path | None, int]) -> float:
         else:
             moves.append(longest_defence(moves, rng))
         position = position.play(moves[-1])
-    return 0.0 if position.is_lost else 0.5
+    return 0.0 if position.is_lost else 0.5, tuple(moves)

@@ -10,7 +10,7 @@ from connectx.evaluation.notation import format_moves
 from connectx.evaluation.openings import random_opening
 from connectx.models.backend import keras
 from connectx.runtime.board import LADDER
-from connectx.submission.records import sha256_of, write_beside
+from connectx.submission.records import Report, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
 
 MID_GAME_PLY, LATE_PLY = 14, 24
@@ -66,8 +66,7 @@ class Inputs:
         source = Path(self.agent()).read_bytes() + b"#"
         path = Path(f"padded-{self.count}.py")
         path.write_bytes(source.ljust(self.count * 1_000_000, b"-"))
-        report = {"sha256": sha256_of(path.read_bytes()), "passed": True}
-        write_beside(path, "report", report | {"settings": asdict(ValidationSettings())})
+        write_beside(path, Report(sha256_of(path.read_bytes()), asdict(ValidationSettings()), True))
         return str(path)
 
     def grid(self) -> str:

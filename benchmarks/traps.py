@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.fallible import POOLS, defender_points
 from connectx import assets
 from connectx.cli.printing import print_table
-from connectx.evaluation.ratings import score_interval
+from connectx.evaluation.ratings import Sample, score_interval
 from connectx.jobs import Workers
 
 
@@ -26,11 +26,14 @@ def main() -> None:
             row = [str(player)]
             for index, weights in enumerate((flags.weights, None)):
                 jobs = [(player, flags.network, weights, seed) for seed in range(flags.games)]
-                points = np.array(list(workers.map(defender_points, jobs)))
-                row.append("{:.2f} ({:.2f} to {:.2f})".format(*score_interval(points)))
-                dropped[index] += (1 - points).sum()
+                points, games = zip(*workers.map(defender_points, jobs), strict=True)
+                interval = score_interval(Sample(np.array(points), len(set(games)) / len(games)))
+                row += ["{:.2f} ({:.2f} to {:.2f})".format(*interval), len(set(games))]
+                dropped[index] += len(points) - sum(points)
             rows.append(row)
-    print_table(["First player", "connectx", "BitBully's longest defence"], rows)
+    print_table(
+        ["First player", "connectx", "Distinct", "BitBully's longest defence", "Distinct"], rows
+    )
     ours, theirs = dropped
     print(f"Points dropped: {ours:g} against {theirs:g}, a ratio of {ours / theirs:.2f}")
 

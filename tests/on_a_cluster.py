@@ -12,7 +12,7 @@ import connectx
 from benchmarks.cluster import two_node_cluster
 from connectx.evaluation.arena import ArenaSettings, play_round_robin
 from connectx.evaluation.players import load_player
-from connectx.files import read_arrays
+from connectx.formats import read_arrays
 from connectx.jobs import Workers, jobs_on
 from connectx.runtime.board import board_shape
 from connectx.training.book import build_book

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -16,11 +15,12 @@ from connectx.evaluation.players import load_player
 from connectx.jobs import jobs_on
 from connectx.models.loading import ModelHints
 from connectx.models.store import MODEL_FILE, run_folder
+from connectx.scratch import scratch_folder
 from connectx.settings import BoardSettings, Settings, check_names
 from connectx.submission.packing import pack_model
 from connectx.submission.publishing import Published, check_destination, publish
-from connectx.submission.records import DEFAULT_FILE, note_on_board
-from connectx.submission.validation import Report, ValidationSettings, validate_file
+from connectx.submission.records import DEFAULT_FILE, Report, note_on_board
+from connectx.submission.validation import ValidationSettings, validate_file
 from connectx.training.curves import Metrics
 from connectx.training.loop import train_run
 from connectx.training.planning import plan_run
@@ -50,8 +50,8 @@ def train(
     """Train or resume a run. The settings are the flags of `connectx train`, with underscores."""
     with as_name(settings.pop("model", None)) as model:
         given = plain_values(settings) | ({"model": model} if model else {})
-        planned = plan_run(run_folder(os.fspath(run)) if run else None, learner, given)
-        with jobs_on(cluster):
+        planned = plan_run(run_folder(text_of(run, "run")) if run else None, learner, given)
+        with jobs_on(cluster and text_of(cluster, "cluster")):
             return Trained(planned.folder, train_run(planned))
 
 
@@ -59,17 +59,18 @@ def pack(
     model: Any = None, *, style: str = "perfect", out: PathLike = DEFAULT_FILE, **hints: Any
 ) -> Published:
     """Write a run, a Keras file or a Keras model as one agent file."""
-    check_destination(Path(out))
+    check_destination(out := Path(text_of(out, "out")))
     with as_name(model) as name:
         data, packing = pack_model(name, style, settings_of(ModelHints, hints, "pack"))
     if note := note_on_board(packing.board):
         print(note, file=sys.stderr)
-    return publish(data, packing, Path(out), None, ValidationSettings())
+    return publish(data, packing, out, None, ValidationSettings())
 
 
 def validate(file: PathLike = DEFAULT_FILE, **settings: Any) -> Report:
     """Try an agent file as Kaggle would. This runs the file, with your own rights."""
-    return validate_file(Path(file), settings_of(ValidationSettings, settings, "validate"))
+    path = Path(text_of(file, "file"))
+    return validate_file(path, settings_of(ValidationSettings, settings, "validate"))
 
 
 def grade(
@@ -83,8 +84,11 @@ def grade(
     """Count an agent's mistakes against the solver."""
     shape = settings_of(BoardSettings, board, "grade").shape
     with as_name(agent) as name:
-        player = load_player(str(name), ModelHints(input, value_for, **board))
-    return grade_player(player, load_exam(Path(positions) if positions else None, shape))
+        player = load_player(
+            text_of(name, "agent"), ModelHints(input, value_for, **plain_values(board))
+        )
+    path = None if positions is None else Path(text_of(positions, "positions"))
+    return grade_player(player, load_exam(path, shape))
 
 
 @contextlib.contextmanager
@@ -93,11 +97,17 @@ def as_name(model: Any) -> Iterator[str | None]:
     if model is None or isinstance(model, str | os.PathLike):
         yield None if model is None else os.fspath(model)
     elif hasattr(model, "save_weights"):
-        with tempfile.TemporaryDirectory() as scratch:
+        with scratch_folder() as scratch:
             model.save(path := os.path.join(scratch, MODEL_FILE))
             yield path
     else:
         raise ConnectXError(f"give a name, a path or a Keras model, not a {type(model).__name__}")
+
+
+def text_of(value: Any, name: str) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ConnectXError(f"{name} must be text or a path, not {value!r:.80}")
+    return os.fspath(value)
 
 
 def settings_of(kind: type[Chosen], values: dict[str, Any], call: str) -> Chosen:

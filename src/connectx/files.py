@@ -5,34 +5,85 @@ import fcntl
 import io
 import json
 import os
+import shutil
+import sys
 import tempfile
 import tomllib
-import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from connectx.errors import ConnectXError
+from connectx.signals import stops_deferred
 
 MEGABYTE = 1_000_000
-MAX_RECORD_MEGABYTES = 2000  # the metrics of a month of training
 BUILD = Path("build")
+LOCK_FILE = ".lock"
+
+
+@contextlib.contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Yield an unused name beside `path`. Whatever has that name afterwards is deleted."""
+    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    with writing_to(path):
+        try:
+            yield draft
+        finally:
+            remove(draft)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Only `kill -9` leaves any. The caller must have sole use of the folder."""
+    for draft in folder.glob(".draft-[0-9]*-*"):
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    elif path.exists():
+        path.unlink()
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write. It takes the place of `path` only if the block succeeds."""
-    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
-    with writing_to(path):
-        try:
-            yield draft
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with drafting(path) as draft:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+
+
+@contextlib.contextmanager
+def replacing_together(folder: Path) -> Iterator[Path]:
+    """Yield a folder to write in. Its files move into `folder` once they all exist, by name."""
+    with drafting(folder / "files") as drafts:
+        drafts.mkdir()
+        yield drafts
+        with stops_deferred():
+            for draft in sorted(drafts.iterdir()):
+                draft.replace(folder / draft.name)
+
+
+def write_new_json(names: Iterable[Path], content: Any) -> Path:
+    """Under the first of `names` that is free, even if another process wants it too."""
+    for path in (path for path in names if not path.exists()):
+        with drafting(path) as draft:
+            write_json(draft, content)
+            with contextlib.suppress(FileExistsError), stops_deferred():
+                path.touch(exist_ok=False)
+                return draft.replace(path)
+    raise ConnectXError("there is no name left to save under")
+
+
+@contextlib.contextmanager
+def failure_only_noted() -> Iterator[None]:
+    """For a by-product: failing to get or save it must not withhold the result."""
+    try:
+        yield
+    except ConnectXError as error:
+        print(f"connectx: {error}", file=sys.stderr)
 
 
 @contextlib.contextmanager
@@ -56,8 +107,8 @@ def check_writable(path: Path) -> None:
 @contextlib.contextmanager
 def sole_use_of(folder: Path, activity: str) -> Iterator[None]:
     """The operating system releases the lock, even after `kill -9`."""
-    with writing_to(folder / ".lock"):
-        lock = (folder / ".lock").open("w")
+    with writing_to(folder / LOCK_FILE):
+        lock = (folder / LOCK_FILE).open("w")
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -83,12 +134,17 @@ def write_json(path: Path, content: Any) -> None:
     write_bytes(path, (json.dumps(content, indent=2) + "\n").encode())
 
 
-def read_text(path: Path, max_megabytes: int) -> str:
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            data = file.read(max_megabytes * MEGABYTE + 1)
+        yield
     except OSError as error:
         raise ConnectXError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_text(path: Path, max_megabytes: int) -> str:
+    with reading(path), path.open("rb") as file:
+        data = file.read(max_megabytes * MEGABYTE + 1)
     if len(data) > max_megabytes * MEGABYTE:
         raise ConnectXError(f"{path} is over the limit of {max_megabytes} MB")
     return decode_text(data, path)
@@ -132,35 +188,3 @@ def reading_json(name: object) -> Iterator[None]:
         raise ConnectXError(f"{name}, line {error.lineno}: not JSON: {error.msg}") from error
     except (RecursionError, ValueError) as error:
         raise ConnectXError(f"{name}: the JSON is too deep, or a number too long") from error
-
-
-def read_record(path: Path, version: int) -> dict[str, Any]:
-    """Read a JSON file that this project wrote."""
-    record = read_json(path, MAX_RECORD_MEGABYTES)
-    check_version(path, record.get("version") if isinstance(record, dict) else None, version)
-    return dict(record)
-
-
-def write_arrays(
-    path: Path, version: int, arrays: Mapping[str, Any], compress: bool = False
-) -> None:
-    save = np.savez_compressed if compress else np.savez
-    with replacing(path) as draft:
-        save(draft, version=version, **arrays)
-
-
-def read_arrays(path: Path, version: int) -> dict[str, np.ndarray]:
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
-    except OSError as error:
-        raise ConnectXError(f"cannot read {path}: {error.strerror}") from error
-    except (zipfile.BadZipFile, ValueError, EOFError) as error:
-        raise ConnectXError(f"{path} is damaged or cut off") from error
-    check_version(path, arrays.pop("version", None), version)
-    return arrays
-
-
-def check_version(path: Path, found: Any, expected: int) -> None:
-    if found != expected:
-        raise ConnectXError(f"{path} has format version {found}; this connectx reads {expected}")

@@ -2,17 +2,18 @@
 
 import contextlib
 import contextvars
-import os
-import signal
-import tempfile
-import threading
-import time
+import multiprocessing.resource_tracker
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import loky
+import loky.backend.resource_tracker
+
+from connectx.scratch import scratch_folder
+from connectx.signals import children_deaf_to_stops
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result", covariant=True)
@@ -47,10 +48,13 @@ def core_count() -> int:
 class LocalPool:
     """A process for each core. If one dies, loky stops them all, and their jobs start again."""
 
-    def __init__(self) -> None:
-        # A worker may be killed mid-job, so its temporary files go where this can clear them.
-        self.scratch = tempfile.TemporaryDirectory(prefix="connectx-", ignore_cleanup_errors=True)
-        self.executor = new_executor(ONE_THREAD | {"TMPDIR": self.scratch.name})
+    def __init__(self, environment: Mapping[str, str] = ONE_THREAD) -> None:
+        self.cleanup = contextlib.ExitStack()
+        self.environment = {
+            **environment,
+            "TMPDIR": str(self.cleanup.enter_context(scratch_folder())),
+        }
+        self.executor = new_executor(self.environment)
         self.uncollected: dict[LocalJob[Any], None] = {}  # in order
         self.failures = 0
 
@@ -64,24 +68,27 @@ class LocalPool:
         if self.failures > RETRIES:
             raise error
         self.executor.shutdown(kill_workers=True)
-        self.executor = new_executor(ONE_THREAD | {"TMPDIR": self.scratch.name})
+        self.executor = new_executor(self.environment)
         for job in self.uncollected:
             if isinstance(job.future.exception(), BrokenExecutor):
                 job.submit()
 
     def close(self) -> None:
-        self.executor.shutdown(kill_workers=True)
-        self.scratch.cleanup()
+        with self.cleanup:
+            self.executor.shutdown(kill_workers=True)
 
 
 class LocalJob(Generic[Result]):
+    future: Future[Result]
+
     def __init__(self, pool: LocalPool, function: Callable[..., Result], arguments: Any) -> None:
         self.pool, self.function, self.arguments = pool, function, arguments
         self.submit()
 
     def submit(self) -> None:
         try:
-            self.future: Future[Result] = self.pool.executor.submit(self.function, *self.arguments)
+            with children_deaf_to_stops():  # this is when loky starts its workers
+                self.future = self.pool.executor.submit(self.function, *self.arguments)
         except BrokenExecutor as error:
             self.future = Future()
             self.future.set_exception(error)
@@ -97,21 +104,19 @@ class LocalJob(Generic[Result]):
 def new_executor(environment: Mapping[str, str]) -> Any:
     # loky replaces a worker that has grown, between jobs. That is welcome, and no news to a user.
     warnings.filterwarnings("ignore", "A worker was restarted", UserWarning)
-    return loky.ProcessPoolExecutor(
-        core_count(), initializer=follow_parent, initargs=(os.getpid(),), env=environment
-    )
+    start_resource_trackers()
+    return loky.ProcessPoolExecutor(core_count(), env=environment)
 
 
-def follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and never outlive it."""
-
-    def exit_when_orphaned() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_when_orphaned, daemon=True).start()
+def start_resource_trackers() -> None:
+    """These helper processes free the semaphores of a program that was killed. Left to start
+    themselves, they would warn as they did it, and would not survive a SIGHUP.
+    """
+    sys.warnoptions.append("ignore:resource_tracker")  # which they inherit
+    for tracker in (multiprocessing.resource_tracker, loky.backend.resource_tracker):
+        with children_deaf_to_stops():
+            tracker.ensure_running()
+    sys.warnoptions.pop()
 
 
 NEW_POOL = contextvars.ContextVar[Callable[[], Pool]]("NEW_POOL", default=LocalPool)

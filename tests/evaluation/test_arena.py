@@ -5,9 +5,11 @@ import pytest
 
 from connectx.evaluation.arena import ArenaSettings, varied_openings
 from connectx.evaluation.players import load_player
-from connectx.evaluation.ratings import elo_ratings, score_interval
+from connectx.evaluation.ratings import Sample, elo_ratings, score_interval
 from connectx.evaluation.referee import play_games
+from connectx.files import write_new_json
 from tests.helpers import write_agent
+from tests.processes import started
 
 
 def test_a_clear_gap_is_significant_and_a_copy_is_not(cli):
@@ -59,9 +61,10 @@ def test_intervals_cover_the_truth_though_an_openings_games_are_correlated():
     rng, covered = np.random.default_rng(0), []
     for _ in range(400):
         scores = 1.0 * (rng.random(30) < 0.7)  # both games of an opening go the same way
-        covered.append(score_interval(scores).low < 0.7 < score_interval(scores).high)
+        _, low, high = score_interval(Sample(scores))
+        covered.append(low < 0.7 < high)
     assert 0.92 < np.mean(covered) < 0.99
-    assert score_interval(np.ones(3)).low < 0.5
+    assert score_interval(Sample(np.ones(3))).low < 0.5
 
 
 def test_ratings_recover_known_strengths():
@@ -69,7 +72,9 @@ def test_ratings_recover_known_strengths():
     expected = {
         (a, b): 1 / (1 + 10 ** ((truth[b] - truth[a]) / 400)) for a, b in [(0, 1), (0, 2), (1, 2)]
     }
-    ratings = elo_ratings({pair: np.full(2000, share) for pair, share in expected.items()}, 3)
+    ratings = elo_ratings(
+        {pair: Sample(np.full(2000, share)) for pair, share in expected.items()}, 3
+    )
     assert [rating.value for rating in ratings] == pytest.approx(truth, abs=2)
 
 
@@ -77,3 +82,27 @@ def test_bad_agents_get_one_line(refusal):
     assert "at least two" in refusal("arena", "random")
     assert "no run or model file nobody" in refusal("arena", "random", "nobody")
     assert "must be even" in refusal("arena", "random", "random", "--games", 3)
+
+
+def test_a_repeated_game_is_no_new_evidence(cli, project):
+    agent = write_agent(project, "def agent(observation, _): return observation.board.index(0)")
+    arguments = ("arena", "shipped", agent, "--opening-plies", 0, "--games")
+    once, repeated = (json.loads(cli(*arguments, games, "--json")[1]) for games in (2, 12))
+    (match,) = repeated["matches"]
+    assert (match["score"]["value"], match["significant"]) == (1, False)
+    assert (match["games"], match["distinct_games"]) == (12, 2)
+    assert match["score"] == pytest.approx(once["matches"][0]["score"])
+    assert repeated["agents"][0]["elo"] == pytest.approx(once["agents"][0]["elo"], abs=30)
+
+
+def test_two_arenas_can_save_to_one_folder(project):
+    arena = ("arena", "shipped", "shipped", "--games", 40, "--save", "d")
+    with started(project, *arena) as one, started(project, *arena) as other:
+        assert (one.wait(), other.wait()) == (0, 0)
+    assert len(list((project / "d").iterdir())) == 80
+
+
+def test_a_name_that_is_taken_at_the_last_moment_is_passed_over(project, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: (project / "1.json").write_text("theirs"))
+    assert write_new_json([project / "1.json", project / "2.json"], "ours") == project / "2.json"
+    assert (project / "1.json").read_text() == "theirs"

@@ -5,10 +5,11 @@ import textwrap
 import pytest
 
 from connectx.evaluation.forfeits import Forfeit
-from connectx.evaluation.harness import configuration_of, observation_of
+from connectx.evaluation.harness import configuration_of, kaggle_environments, observation_of
+from connectx.evaluation.players import load_player
 from connectx.evaluation.sandbox import Conditions, Sandbox, check_encoding, read_agent
 from connectx.runtime.board import LADDER
-from tests.helpers import after
+from tests.helpers import after, write_agent
 
 FIRST_COLUMN_FULL = after("111111")
 
@@ -43,6 +44,11 @@ FAULTS = [
     ("illegal column", agent_that("return 7"), "does not exist"),
     ("exit", agent_that("sys.exit(0)", "import sys"), "line 3, in agent"),
     ("dead process", agent_that("os._exit(0)", "import os"), "exit status 0"),
+    (
+        "dead process",
+        agent_that("os.fork() or time.sleep(600)\nos._exit(5)", "import os, time"),
+        "exit status 5",
+    ),
     ("dead process", agent_that("ctypes.string_at(0)", "import ctypes"), "line 3 in agent"),
     ("exception", agent_that("return 1 // 0"), "return 1 // 0"),
     ("exception", "def agent(:", "SyntaxError"),
@@ -110,6 +116,21 @@ assert (observation.mark, observation.step, configuration.actTimeout) == (1, 6, 
 return 3"""
     assert play(agent_that(checks, "import os")) == [3]
     assert play("def one_argument(observation): return 2") == [2]
+
+
+def test_a_player_gets_the_real_configuration_down_to_its_types(tmp_path):
+    real = sorted(kaggle_environments().make("connectx").configuration.items())
+    check = f"""
+given = sorted(item for item in configuration.items() if item[0] != "__raw_path__")
+assert repr(given) == {repr(real)!r} and repr(observation.remainingOverageTime) == "60", given
+return 3"""
+    with load_player(str(write_agent(tmp_path, agent_that(check)))).seated(0) as choose:
+        assert choose([FIRST_COLUMN_FULL]) == [3]
+
+
+def test_a_forked_child_does_not_answer_for_the_agent():
+    body = "os.fork() or sys.exit()\nos.wait()\nreturn 3"
+    assert play(agent_that(body, "import os, sys"), moves=2) == [3, 3]
 
 
 def test_printing_disturbs_nothing():

@@ -188,3 +188,19 @@ def test_a_missing_extra_gives_the_install_command(project, module, flags, extra
 def test_a_game_that_cannot_be_learned_gets_one_line(refusal, project, arguments, cause):
     assert cause in refusal("train", *arguments)
     assert list(project.rglob("*.*")) == []
+
+
+@pytest.mark.parametrize("name", ["Breakout-v4", "ALE/Backgammon-v5"])
+def test_old_atari_ids_and_games_without_a_noop_start(name):
+    pytest.importorskip("ale_py")
+    assert one_player_game(name).input_shape == (84, 84, 4)
+
+
+def test_a_film_that_cannot_be_saved_does_not_withhold_the_score(cli, project):
+    cli("train", "tabular", "--game", "gridworld", "--rounds", 9, "--run", "./g")
+    (project / "g/play.gif").unlink()
+    (project / "g/play.gif").mkdir()
+    status, out, err = cli("score", "./g", "--json")
+    assert (status, json.loads(out)["film"]) == (0, None)
+    assert json.loads(out)["trained"]["reward"]["mean"] == 10
+    assert "cannot write g/play.gif" in err

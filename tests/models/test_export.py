@@ -54,6 +54,7 @@ def image_layer(draw, x, data_format):
         lambda: layers.Permute(draw(st.permutations([1, 2, 3]))),
         lambda: layers.Dense(3, activation),
         lambda: layers.Dropout(0.5),
+        lambda: layers.Softmax(axis=draw(st.sampled_from([1, [1, 2], [-1, 2]]))),
     ]
     return draw(st.sampled_from(choices))()
 
@@ -86,6 +87,8 @@ def test_every_activation_matches_keras():
         layers.PReLU(),
         layers.ELU(0.7),
         layers.Softmax(),
+        layers.Softmax(axis=[-1]),
+        layers.Dense(16, activation=layers.Softmax()),
         layers.Dense(16, activation=layers.LeakyReLU(0.1)),
     ]
     small = layers.Rescaling(0.1)(x)

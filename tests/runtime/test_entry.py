@@ -32,6 +32,7 @@ from tests.helpers import (
 
 WIN_IN_ONE = observation_of(after("121212"))
 ALL_IS_WELL = ["connectx solver: machine code"]
+FULL_BANK = {"remainingOverageTime": 60}
 NO_NUMBA = Conditions(numba=False)
 
 # Code to put in the solver's place, and lines to run before the file.
@@ -150,7 +151,7 @@ def test_threads_can_share_one_load(packed, capsys):
 
     def move(position):
         together.wait()
-        return agent(observation_of(position), configuration_of(LADDER))
+        return agent(observation_of(position) | FULL_BANK, configuration_of(LADDER))
 
     agent(WIN_IN_ONE, None)
     with ThreadPoolExecutor(together.parties) as threads:

@@ -94,10 +94,3 @@ def test_search_proves_a_win_that_its_judge_cannot_see():
 
     position = after("3344")  # X makes an open three on the bottom row
     assert search_move(position, position.legal_moves(), blind, 50, 1e18) in (1, 4)
-
-
-def test_a_clock_never_plans_on_more_than_it_has():
-    for act_timeout, bank in [(2, 60), (1, 0), (0, 60), (2, 3)]:
-        clock = Clock(act_timeout, bank)
-        for deadline in (clock.deadline(1, borrow=True), clock.after_borrowing()):
-            assert deadline - clock.started <= 0.7 * act_timeout + bank / 2

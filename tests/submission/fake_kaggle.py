@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import threading
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 HANG_UP = object()
@@ -12,7 +13,9 @@ DATE = "2026-01-02T03:04:05Z"
 
 
 class FakeKaggle(ThreadingHTTPServer):
-    """`replies` maps a call's name to its JSON, an HTTP status, HANG_UP, or a function for one."""
+    """`replies` maps a call's name to its JSON, an HTTP status with Kaggle's usual body for it, a
+    status and a body, HANG_UP, or a function for one of those.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -72,8 +75,11 @@ class Handler(BaseHTTPRequestHandler):
         reply = reply(json.loads(body)) if callable(reply) else reply
         if reply is HANG_UP:
             return
-        data = json.dumps({} if isinstance(reply, int) else reply).encode()
-        self.send_response(reply if isinstance(reply, int) else 200)
+        if isinstance(reply, int):
+            reply = reply, {"error": {"code": reply, "message": HTTPStatus(reply).phrase}}
+        status, body = reply if isinstance(reply, tuple) else (200, reply)
+        data = json.dumps(body).encode()
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", len(data))
         self.end_headers()

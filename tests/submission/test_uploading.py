@@ -8,8 +8,8 @@ import pytest
 
 from connectx.evaluation.harness import make_environment
 from connectx.runtime.board import LADDER
-from connectx.submission import uploading
-from connectx.submission.records import sha256_of, write_beside
+from connectx.submission import kaggle_command, uploading
+from connectx.submission.records import Report, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
 from tests.helpers import RANDOM_AGENT, needs_x86_linux, write_agent
 from tests.submission.fake_kaggle import DATE, HANG_UP, KEY, FakeKaggle
@@ -32,8 +32,7 @@ def kaggle(project, tmp_path, monkeypatch):
 def file(project):
     """An agent with a record of having passed validation."""
     path = write_agent(project, RANDOM_AGENT)
-    report = {"sha256": sha256_of(path.read_bytes()), "passed": True}
-    write_beside(path, "report", report | {"settings": asdict(ValidationSettings())})
+    write_beside(path, Report(sha256_of(path.read_bytes()), asdict(ValidationSettings()), True))
     return path
 
 
@@ -81,7 +80,6 @@ def test_an_edited_file_is_validated_again_and_not_sent_if_it_fails(refusal, kag
     ("call", "reply", "cause"),
     [
         ("GetSubmissionLimits", {"numToday": 2, "numTotal": 2}, "uploads are spent"),
-        ("GetSubmissionLimits", {}, "empty reply"),
         ("GetSubmissionLimits", HANG_UP, "network failed"),
         ("GetSubmissionLimits", 401, "kaggle auth login"),
         ("StartSubmissionUpload", 403, "accept the rules"),
@@ -103,7 +101,11 @@ def test_missing_credentials_say_how_to_log_in(refusal, file, monkeypatch):
     assert "kaggle auth login" in refusal("submit", file)
 
 
-@pytest.mark.parametrize("reply", [{}, HANG_UP, 500], ids=["empty", "cut off", "server error"])
+@pytest.mark.parametrize(
+    "reply",
+    [{}, HANG_UP, 500, {"code": 503, "message": "403 shards are down"}, {"message": "Success"}],
+    ids=["empty", "cut off", "server error", "server error with status 200", "no number"],
+)
 def test_an_uncertain_upload_is_not_retried_and_status_finds_it(cli, refusal, kaggle, file, reply):
     kaggle.replies["CreateSubmission"] = lambda request: kaggle.create(request) and reply
     assert "may have gone through" in refusal("submit", file)
@@ -114,12 +116,12 @@ def test_an_uncertain_upload_is_not_retried_and_status_finds_it(cli, refusal, ka
 
 
 def test_it_waits_through_a_hiccup_and_fetches_the_log_of_a_failure(cli, kaggle, file, project):
-    failed = {"ref": 100, "status": "ERROR", "errorDescription": "Validation Episode failed."}
+    failed = {"ref": 100, "status": "ERROR", "errorDescription": "Failed.\nError: 2"}
     answers = iter([500, {"ref": 100, "status": "PENDING"}, failed])
     kaggle.replies["GetSubmission"] = lambda _: next(answers)
     status, out, _ = cli("submit", file)
     assert status == 1
-    assert "Validation Episode failed." in out
+    assert "Failed.\nError: 2" in out
     logs = list(project.glob("submissions/uploads/*/episode-7-agent-*-logs.json"))
     assert ["Traceback" in log.read_text() for log in logs] == [True, True]
 
@@ -161,3 +163,55 @@ def test_status_tells_of_a_fallback_and_outlives_a_missing_log(cli, kaggle):
     said = "interpreter (the machine code cannot run: this CPU lacks AVX2)"
     kaggle.replies["GetEpisodeAgentLogs"] = [[{"stderr": f"connectx solver: {said}\nmore\n"}]]
     assert f"1's solver was: {said}. That is too slow" in cli("status", "--episodes", 0)[1]
+
+
+REASON = "Submission not allowed:\n" + "your team has used its allowance, " * 12 + "so wait."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (400, {"code": 400, "message": REASON}),
+        (400, {"error": {"code": 400, "message": REASON, "status": "FAILED_PRECONDITION"}}),
+        {"code": 400, "message": REASON},
+        {"message": REASON},
+    ],
+)
+def test_a_refusal_is_sure_and_keeps_all_of_kaggles_reason(refusal, kaggle, file, reply):
+    kaggle.replies["CreateSubmission"] = reply
+    assert REASON.replace("\n", " ") in refusal("submit", file)
+    assert [upload.status for upload in uploading.past_uploads()] == ["REFUSED"]
+
+
+@pytest.mark.parametrize(
+    "stderr",
+    [
+        "HTTPSConnectionPool(host='api.kaggle.com', port=443): Max retries exceeded with url: /v1/x"
+        " (Caused by SSLError(SSLEOFError(8, 'EOF occurred in violation of protocol')))",
+        "('Connection broken: IncompleteRead(403 bytes read)', ProtocolError())",
+        "408 Client Error: Request Timeout for url: https://api.kaggle.com/v1/x",
+    ],
+)
+def test_a_dropped_connection_proves_nothing(stderr):
+    assert not kaggle_command.explain("", stderr).is_refusal
+
+
+def test_a_user_on_no_team_is_told_how_to_join_and_may_go_on(cli, kaggle, file):
+    kaggle.replies["GetSubmissionLimits"] = {}
+    status, out, err = cli("submit", file, "--wait", 0, "--json")
+    assert (status, json.loads(out)["ref"], json.loads(out)["uploads_left_today"]) == (0, 100, None)
+    assert "not on a team yet" in err
+
+
+def test_status_outlives_whatever_cannot_be_fetched(cli, kaggle, project):
+    uploading.Upload("old", "a.py", "0", None, "", "COMPLETE", ref=5).save()
+    kaggle.entries.append({"ref": 9, "status": "PENDING"})
+    kaggle.replies |= {
+        "GetSubmission": 404,
+        "ListSubmissionEpisodes": {"episodes": [{"id": n, "endTime": DATE} for n in (1, 2, 3)]},
+        "GetEpisodeReplay": lambda asked: 404 if asked["episodeId"] == 3 else {"steps": []},
+    }
+    status, out, err = cli("status", "--episodes", 1, "--json")
+    assert (status, json.loads(out)["fetched"]) == (0, 1)
+    assert "episode 3 could not be fetched" in err
+    assert [path.name for path in project.rglob("*replay.json")] == ["episode-2-replay.json"]

@@ -89,3 +89,24 @@ def test_a_slow_cpu_is_tried_where_the_estimate_overdraws(cli, project, move, ve
     status, out, _ = cli("validate", write_agent(project, source), *flags, *LENIENT)
     assert status == 0
     assert verdict in out
+
+
+def test_only_the_games_that_the_last_report_lists_are_deleted(cli, project):
+    theirs = [project / name for name in ("agent.lost-1 (keep).json", "agent.lost-1.json")]
+    for path in theirs:
+        path.write_text("mine")
+    file = write_agent(project, "def agent(observation, configuration): return -1")
+    assert json.loads(cli("validate", file.name, "--json")[1])["lost_games"] == [
+        "agent.lost-2.json"
+    ]
+    file.write_text("", encoding="utf-8-sig")  # which fails before any game
+    cli("validate", file)
+    assert [path.read_text() for path in project.glob("*lost*")] == ["mine", "mine"]
+
+
+def test_a_report_that_cannot_be_saved_is_still_given(cli, project):
+    (project / "agent.report.json").mkdir()
+    flags = ("--rows", 1, "--columns", 1, "--games", 2, *LENIENT)
+    status, out, err = cli("validate", write_agent(project, RANDOM_AGENT), *flags)
+    assert (status, "PASSED" in out, "Report:" in out) == (0, True, False)
+    assert "cannot write" in err

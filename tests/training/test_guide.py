@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from connectx import assets
-from connectx.files import read_arrays
+from connectx.formats import read_arrays
 from connectx.runtime.board import LADDER
 from connectx.runtime.guide import (
     guide_records,

@@ -6,14 +6,15 @@ import pytest
 
 from connectx.evaluation.exam import built_in_exam
 from connectx.games.boards import BoardGame
-from connectx.games.episodes import play_out
+from connectx.games.episodes import Turn, play_out
+from connectx.games.game import Step
 from connectx.models.backend import keras
 from connectx.models.store import read_network
 from connectx.runtime.batch import Batch
 from connectx.runtime.board import LADDER, board_shape
 from connectx.runtime.position import Position
 from connectx.training.learners.dqn import DQN, DQNSettings
-from connectx.training.learners.reinforce import ReinforceSettings, movers_returns
+from connectx.training.learners.reinforce import Reinforce, ReinforceSettings, movers_returns
 from tests.helpers import RANDOM_AGENT, load_agent, metrics_of, minimax_scores, sign, write_agent
 
 SMALL_BOARD = ("--rows", 4, "--columns", 4, "--inarow", 3)
@@ -82,6 +83,28 @@ def test_reinforce_keeps_each_players_rewards_apart(preset, first, second):
         turns = list(play_out(environment, lambda *_: np.array([next(moves)])))
     assert movers_returns(turns, discount=1)[:2].tolist() == [first, second]
     assert ReinforceSettings(rewards=preset, win_reward=0).payoff.win == 0
+
+
+def one_player_turns(*steps):
+    """Each step is its reward, whether it has a future, and whether it ends the episode."""
+    states = BoardGame(LADDER).states_of(Batch.of([Position(LADDER)]))
+    return [
+        Turn(states, [[True] * 7], [0], Step(np.float32([[r, 0]]), np.int8([s]), np.array([e])))
+        for r, s, e in steps
+    ]
+
+
+def test_reinforce_without_a_baseline_weighs_moves_by_their_plain_returns():
+    turns = one_player_turns((0, 1, False), (10, 0, True))
+    for baseline, weights in ((False, [10, 10]), (True, [0, 0])):
+        settings = ReinforceSettings(discount=1, baseline=baseline, width=4)
+        assert Reinforce(settings, BoardGame(LADDER), None).batch_of(turns)[-1].tolist() == weights
+
+
+def test_reinforce_values_a_timed_out_state_as_if_play_went_on():
+    treadmill = one_player_turns((5, 1, False), (5, 1, True))
+    assert movers_returns(treadmill, discount=0.5) == pytest.approx([10, 10])
+    assert movers_returns(treadmill, discount=1).tolist() == [10, 5]
 
 
 @pytest.mark.parametrize(("double", "next_value"), [(True, 0.1), (False, 0.5)])

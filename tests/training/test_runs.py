@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from connectx.errors import ConnectXError
-from connectx.files import read_arrays
+from connectx.formats import read_arrays
 from connectx.training import loop
 from connectx.training.learners.dqn import DQN
 from connectx.training.planning import plan_run
@@ -169,3 +169,65 @@ def test_training_runs_on_jax_too(project):
     flags = ["--rounds", "2", "--steps", "256", "--target-every", "32", "--learning-rate", "0.01"]
     out = subprocess.check_output(command + flags, env=os.environ | {"KERAS_BACKEND": "jax"})
     assert json.loads(out)["greedy_reward"] == 10
+
+
+def test_minutes_as_a_flag_overrule_rounds_in_a_file(cli, project):
+    (project / "s.toml").write_text('learner = "tabular"\ngame = "gridworld"\nrounds = 1')
+    cli("train", "--settings", "s.toml", "--minutes", 0.01, "--run", "./r")
+    assert metrics_of(project / "r")[-1]["seconds"] >= 0.6
+
+
+@pytest.mark.parametrize(
+    ("edited", "cause"),
+    [
+        ("rounds = 2", "started with --epsilon 0.5, not 0.2"),
+        ("rounds = 1\nepsilon = 0.5", "longer"),
+    ],
+)
+def test_a_sweep_never_reports_runs_that_its_file_no_longer_describes(
+    refusal, project, edited, cause
+):
+    common = 'learner = "tabular"\ngame = "gridworld"\nseed = [0]\n'
+    given = {"game": "gridworld", "rounds": 2, "epsilon": 0.5}
+    loop.train_run(plan_run(project / "build/runs/grid/seed=0", "tabular", given))
+    (project / "grid.toml").write_text(common + edited)
+    assert cause in refusal("sweep", "grid.toml")
+
+
+def edit_settings(folder, **changes):
+    record = json.loads((folder / "run.json").read_text())
+    record["settings"] |= changes
+    (folder / "run.json").write_text(json.dumps(record))
+
+
+def swap_checkpoint(folder, keep_metrics):
+    loop.train_run(plan_run(folder.with_name("other"), "tabular", {"game": "snake", "rounds": 1}))
+    shutil.copy(folder.with_name("other") / "checkpoint.npz", folder)
+    keep_metrics or (folder / "metrics.json").unlink()
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda run: [(run / n).unlink() for n in ("checkpoint.npz", "metrics.json")], "--model"),
+        (lambda run: edit_settings(run, width=5), "does not fit the settings"),
+        (lambda run: edit_settings(run, depth=1), "does not fit the settings"),
+        (lambda run: swap_checkpoint(run, keep_metrics=True), "not from the same run"),
+        (lambda run: swap_checkpoint(run, keep_metrics=False), "does not fit the settings"),
+    ],
+)
+def test_a_refused_resume_changes_nothing(refusal, project, monkeypatch, harm, cause):
+    monkeypatch.setattr(loop, "assessor_for", lambda *_: lambda _: {})
+    harm(run := shutil.copytree(Path(__file__).with_name("run-format-1"), project / "old"))
+    files = {path: path.read_bytes() for path in run.iterdir()}
+    assert cause in refusal("train", "--run", "./old", "--rounds", 2)
+    assert files == {path: path.read_bytes() for path in run.glob("[!.]*")}
+
+
+def test_a_finished_runs_lost_files_come_back_from_its_checkpoint(cli, project):
+    cli("train", "tabular", "--game", "gridworld", "--rounds", 2, "--run", "./g")
+    for name in ("table.npz", "metrics.json"):
+        before = (project / "g" / name).read_bytes()
+        (project / "g" / name).unlink()
+        assert cli("train", "--run", "./g")[0] == 0
+        assert (project / "g" / name).read_bytes() == before

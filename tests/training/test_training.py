@@ -2,16 +2,16 @@ import errno
 import json
 import os
 import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
 
+from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.evaluation.exam import built_in_exam
-from connectx.files import read_arrays, sole_use_of
+from connectx.files import sole_use_of
+from connectx.formats import read_arrays
+from connectx.models.backend import keras
 from connectx.models.recent import newest_run
 from connectx.models.store import RUN_VERSION, read_network
 from connectx.runtime.batch import Batch
@@ -21,6 +21,7 @@ from connectx.training.learners.distill import Distill
 from connectx.training.loop import train_run
 from connectx.training.planning import plan_run
 from tests.helpers import metrics_of
+from tests.processes import started
 
 TINY = ("--width", 32, "--games", 6, "--batch-size", 128, "--steps", 40, "--memory", 50_000)
 
@@ -75,21 +76,34 @@ def test_a_seed_reproduces_a_convolutional_run_on_another_board(cli, project):
 
 
 def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
-    command = [sys.executable, "-m", "connectx", "train", "--run", "cut", *map(str, TINY)]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as training:
+    with started(project, "train", "--run", "cut", *TINY) as training:
         lines = [training.stderr.readline() for _ in range(4)]
-        time.sleep(0.3)
         os.killpg(training.pid, signal.SIGINT)  # as a terminal does, to the workers too
         lines += training.stderr.readlines()
     assert training.returncode == 130
-    assert all("wins against negamax" in line for line in lines[1:4])  # two are for comparison
-    assert lines[4:] == [
+    assert all("wins against negamax" in line for line in lines[1:-2])
+    assert lines[-2:] == [
         f"The model is saved. To go on: {command_line('connectx')} train --run build/runs/cut\n",
         "connectx: interrupted\n",
     ]
     assert read_network(project / "build/runs/cut").shape == LADDER
+
+
+def test_a_short_run_keeps_what_a_long_one_learned(cli, project):
+    assert cli("train", "--model", "shipped", "--rounds", 2, "--games", 6, "--run", "./r")[0] == 0
+    last = metrics_of(project / "r")[-1]
+    assert last["good_moves"] > last["shipped_good_moves"] - 0.005
+
+
+def test_only_a_trained_model_lowers_the_learning_rate(project):
+    def peak_rate(model, **given):
+        return plan_run(None, "dqn", {"model": str(model), **given}).settings.rate_at(0)
+
+    keras.Sequential([keras.Input((42,)), keras.layers.Dense(7)]).save("new.keras")
+    assert peak_rate("shipped", minutes=5.7) == pytest.approx(0.0002, rel=0.01)
+    assert peak_rate(assets.WEIGHTS / "model.keras", minutes=6) == pytest.approx(0.0002)
+    assert peak_rate("new.keras") == peak_rate("shipped", minutes=90) == 0.002
+    assert peak_rate("shipped", learning_rate=0.01) == 0.01
 
 
 def test_neither_divergence_nor_a_full_disk_damages_a_run(project, monkeypatch):
@@ -134,8 +148,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(refusal, project, arguments,
 
 
 def test_minutes_replace_a_saved_budget_of_rounds(project):
-    with plan_run(project / "run", None, {"rounds": 3}).claimed():
-        pass
+    plan_run(project / "run", None, {"rounds": 3}).save_settings()
     budgets = ({}, {"minutes": 5}, {"minutes": 5, "rounds": 4})
     assert [plan_run(project / "run", None, given).settings.rounds for given in budgets] == [
         3,
@@ -147,3 +160,12 @@ def test_minutes_replace_a_saved_budget_of_rounds(project):
 def test_two_processes_cannot_write_one_run(refusal, project):
     with sole_use_of(project / "build/runs/busy", "training"):
         assert "another process is training" in refusal("train", "--run", "busy")
+
+
+@pytest.mark.parametrize("library", ["numpy", "keras"])
+def test_running_out_of_memory_gets_one_line(refusal, monkeypatch, library):
+    def allocate_a_petabyte(*_):
+        return (keras.ops if library == "keras" else np).ones((2**24, 2**24))
+
+    monkeypatch.setattr(Distill, "__init__", allocate_a_petabyte)
+    assert "out of memory" in refusal("train")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from connectx.files import read_arrays
+from connectx.formats import read_arrays
 from connectx.runtime.book import Book
 
 FOLDER = Path(__file__).parent

@@ -4,10 +4,12 @@ import atexit
 import gc
 import importlib
 import os
+import signal
 import sys
 from concurrent.futures import BrokenExecutor
 
-from connectx.errors import ConnectXError
+from connectx.errors import ConnectXError, is_out_of_memory
+from connectx.signals import stops_as_interrupts, was_interrupted
 
 COMMANDS = {
     "train": "train a network or a table, as a run under build/runs/",
@@ -28,7 +30,8 @@ COMMANDS = {
     "exam": "rebuild the built-in grading positions",
     "machine-code": "rebuild the solver that packed files carry",
 }
-FAILED, INTERRUPTED = 1, 130
+FAILED = 1
+KILLED_BY = 128  # plus the signal's number, as shells report it
 
 
 def overview() -> str:
@@ -53,17 +56,35 @@ def run_command(arguments: list[str]) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     atexit.register(gc.freeze)  # or exiting spends a second sweeping TensorFlow's objects
-    try:
-        return run_command(sys.argv[1:] if arguments is None else arguments)
-    except KeyboardInterrupt:
-        print("connectx: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:  # as in `connectx solve ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
-    except BrokenExecutor:
-        print("connectx: a worker process died, perhaps for lack of memory", file=sys.stderr)
-        return FAILED
-    except (ConnectXError, OSError) as error:
-        print(f"connectx: {error}", file=sys.stderr)
-        return FAILED
+    with stops_as_interrupts() as signals:
+        try:
+            return run_command(sys.argv[1:] if arguments is None else arguments)
+        except (Exception, KeyboardInterrupt) as error:
+            if signals or was_interrupted(error):  # a library may have made another error of it
+                say_last(error, "interrupted")
+                return KILLED_BY + [*signals, signal.SIGINT][0]
+            if (cause := cause_of(error)) is None:
+                raise
+            say_last(error, cause)
+            return FAILED
+
+
+def cause_of(error: BaseException) -> str | None:
+    """None if it is a fault in this program, whose traceback is then worth having."""
+    if isinstance(error, BrokenExecutor):
+        return "a worker process died, perhaps for lack of memory"
+    if is_out_of_memory(error):
+        return "out of memory; try a smaller network, --batch-size, --games or --memory"
+    if isinstance(error, BrokenPipeError):  # as in `connectx solve ... | head`
+        return ""
+    return str(error) if isinstance(error, ConnectXError | OSError) else None
+
+
+def say_last(error: BaseException, cause: str) -> None:
+    """Its notes say what became of the work. The terminal or the pipe may be gone by now."""
+    lines = [*getattr(error, "__notes__", ()), f"connectx: {cause}"] if cause else []
+    for stream, text in ((sys.stdout, ""), (sys.stderr, "".join(f"{line}\n" for line in lines))):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:  # Python would try again on its way out, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -4,7 +4,7 @@ from typing import Any
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import duration, plain, print_json, print_table, results
-from connectx.evaluation.arena import ArenaSettings, arena_report, play_round_robin, save_replays
+from connectx.evaluation.arena import ArenaSettings, arena_report, play_round_robin, replay_saver
 from connectx.files import check_writable
 from connectx.jobs import jobs_on
 
@@ -23,9 +23,10 @@ def main(arguments: list[str]) -> None:
         check_writable(flags.save / "game.json")
 
     players = [player_from(name, flags) for name in flags.agents]
-    with jobs_on(flags.cluster):
-        games = play_round_robin(players, settings)
     names = distinct_names(flags.agents)
+    keep = replay_saver(names, settings.shape, flags.save) if flags.save else None
+    with jobs_on(flags.cluster):
+        games = play_round_robin(players, settings, keep)
     report = arena_report(names, games, settings.shape)
     if flags.json:
         print_json(report)
@@ -34,8 +35,6 @@ def main(arguments: list[str]) -> None:
         print_matches(report["matches"])
         for agent, cause in dict.fromkeys((f["agent"], f["cause"]) for f in report["forfeits"]):
             print(plain(f"{agent} forfeited: {cause}."))
-    if flags.save:
-        save_replays(names, games, settings.shape, flags.save)
 
 
 def distinct_names(names: list[str]) -> list[str]:
@@ -87,3 +86,8 @@ def print_matches(matches: list[dict[str, Any]]) -> None:
             print(f"{better} is stronger than {worse}.")
         else:
             print(f"The difference between {pair[0]} and {pair[1]} is not significant.")
+        if match["distinct_games"] < match["games"]:
+            print(
+                "  Only {distinct_games} of their {games} games differ, and the intervals rest on"
+                " those.".format(**match)
+            )

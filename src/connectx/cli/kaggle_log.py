@@ -1,9 +1,9 @@
 """Telling the user which solver ran on Kaggle, for `submit` and `status` alike."""
 
 from connectx.cli.printing import plain
+from connectx.errors import ConnectXError
 from connectx.runtime.supply import INTERPRETER, MACHINE_CODE, NUMBA
 from connectx.submission.entries import log_folder
-from connectx.submission.kaggle_command import KaggleError
 from connectx.submission.logs import fetch_logs, solvers_in_logs
 from connectx.submission.uploading import see_status
 
@@ -20,7 +20,7 @@ def report_solver(ref: int) -> str | None:
     try:
         fetch_logs(ref, folder)
         silence = "does not name a solver; only a file from this version of `pack` does"
-    except KaggleError as error:
+    except ConnectXError as error:
         silence = f"could not be fetched ({error}); to try again, {see_status()}"
     if not (solvers := solvers_in_logs(folder)):
         print(plain(f"Kaggle's validation log for {ref} {silence}."))

@@ -6,7 +6,7 @@ from connectx.cli.flags import Parser, at_least
 from connectx.cli.kaggle_log import report_solver
 from connectx.cli.printing import print_json, print_table
 from connectx.shell import command_line
-from connectx.submission.entries import fetch_episodes, list_entries
+from connectx.submission.entries import episode_folder, fetch_episodes, list_entries
 from connectx.submission.kaggle_command import PAGE_SIZE
 from connectx.submission.uploading import PENDING
 
@@ -37,10 +37,14 @@ def main(arguments: list[str]) -> None:
         judged = (entry["ref"] for entry in entries if entry["ref"] and entry["status"] != PENDING)
         logged = flags.ref or next(judged, None)
         solver = report_solver(logged) if logged else None
-    folder, fetched = fetch_episodes(ref, flags.episodes) if ref and flags.episodes else (None, 0)
+    folder = episode_folder(ref) if ref and flags.episodes else None
+    fetched, errors = fetch_episodes(ref, flags.episodes) if ref and folder else (0, [])
+    for error in errors:
+        print(f"connectx: {error}", file=sys.stderr)
     if flags.json:
         entries = [e | {"solver": solver if e["ref"] == logged else None} for e in entries]
-        print_json({"entries": entries, "episodes": folder and str(folder), "fetched": fetched})
+        episodes = {"episodes": folder and str(folder), "fetched": fetched, "errors": errors}
+        print_json({"entries": entries, **episodes})
     elif folder and folder.exists():
         review = command_line("connectx", "review", folder)
         print(f"\nFetched {fetched} new episode(s) of {ref}. Next: {review}")

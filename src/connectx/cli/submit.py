@@ -11,7 +11,7 @@ from connectx.errors import ConnectXError
 from connectx.evaluation.sandbox import read_agent
 from connectx.submission import kaggle_command as kaggle
 from connectx.submission.logs import saved_logs
-from connectx.submission.records import DEFAULT_FILE, note_on_board, read_beside
+from connectx.submission.records import DEFAULT_FILE, Packing, note_on_board, read_beside, sha256_of
 from connectx.submission.uploading import (
     ERROR,
     PENDING,
@@ -45,15 +45,12 @@ def main(arguments: list[str]) -> bool:
     with contextlib.redirect_stdout(sys.stderr if flags.json else sys.stdout):
         source = validated_source(flags.file)
         upload = plan_upload(flags.file, source, flags.message, flags.again)
-        left = kaggle.uploads_left_today()
-        if not left:
-            raise ConnectXError("today's uploads are spent; nothing was sent")
-        print(f"Uploads left today: {left}.", flush=True)
+        left = check_quota()
         if flags.dry_run:
             print(f"Dry run: {flags.file} ({upload.sha256[:8]}) would be uploaded now.")
         else:
             send(upload, source, flags.again)
-            left -= 1
+            left = left and left - 1
             print(
                 f"Uploaded as submission {upload.ref}. Waiting for Kaggle's validation.", flush=True
             )
@@ -65,14 +62,29 @@ def main(arguments: list[str]) -> bool:
     return upload.status != ERROR
 
 
+def check_quota() -> int | None:
+    left = kaggle.uploads_left_today()
+    if left == 0:
+        raise ConnectXError("today's uploads are spent; nothing was sent")
+    if left is None:
+        print(
+            "Kaggle shows no quota, so you are not on a team yet. If it refuses the upload, join by"
+            f" accepting the rules at {kaggle.RULES_PAGE}",
+            flush=True,
+        )
+    else:
+        print(f"Uploads left today: {left}.", flush=True)
+    return left
+
+
 def validated_source(file: Path) -> bytes:
     source = read_agent(file)
     if not has_passed(file, source):
         print(f"{file} has not passed validation as it is now, so that comes first.", flush=True)
-        print_report(file, validate_file(file, ValidationSettings()))
-        if not has_passed(file, source):
+        print_report(file, report := validate_file(file, ValidationSettings()))
+        if not report.passed or report.sha256 != sha256_of(source):
             raise ConnectXError(f"{file} did not pass validation, so it was not uploaded")
-    if (packing := read_beside(file, "pack", source)) and (note := note_on_board(packing["board"])):
+    if (packing := read_beside(file, Packing, source)) and (note := note_on_board(packing.board)):
         print(note)
     return source
 

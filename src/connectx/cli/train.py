@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 
 from connectx.cli.flags import Parser, given
@@ -9,11 +8,10 @@ from connectx.jobs import jobs_on
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.store import run_folder
 from connectx.settings import CONNECTX
-from connectx.shell import command_line
 from connectx.training.curves import Metrics, describe, describe_baselines
 from connectx.training.learners import DEFAULT_LEARNER, LEARNERS
 from connectx.training.loop import train_run
-from connectx.training.planning import plan_run
+from connectx.training.planning import overruled, plan_run
 from connectx.training.run import CURVES_FILE, Run
 from connectx.training.trained import FILM_FILE, film_run
 
@@ -35,18 +33,14 @@ def main(arguments: list[str]) -> None:
         parser.add_settings(learner.Settings, hidden=True)
     flags = parser.parse_args(arguments)
 
-    settings = read_toml(flags.settings) if flags.settings else {}
-    in_file = settings.pop("learner", None)
-    for learner in LEARNERS.values():
-        settings |= given(learner.Settings, flags)
-    run = plan_run(run_folder(flags.run) if flags.run else None, flags.learner or in_file, settings)
+    in_file = read_toml(flags.settings) if flags.settings else {}
+    learner_name = flags.learner or in_file.get("learner")
+    in_flags = {k: v for each in LEARNERS.values() for k, v in given(each.Settings, flags).items()}
+    settings = overruled({k: v for k, v in in_file.items() if k != "learner"}, in_flags)
+    run = plan_run(run_folder(flags.run) if flags.run else None, learner_name, settings)
     tune_tensorflow_for(run.settings)
-    try:
-        with jobs_on(flags.cluster):
-            metrics = train_run(run)
-    except KeyboardInterrupt:
-        print(after_interruption(run), file=sys.stderr)
-        raise
+    with jobs_on(flags.cluster):
+        metrics = train_run(run)
     report(run, metrics, flags.json)
 
 
@@ -61,10 +55,3 @@ def report(run: Run, metrics: Metrics, as_json: bool) -> None:
         print(line)
     pictures = f"{CURVES_FILE} and {FILM_FILE}" if filmed else CURVES_FILE
     print(f"Saved {run.folder}, with {pictures}.")
-
-
-def after_interruption(run: Run) -> str:
-    if run.has_begun:
-        resume = command_line("connectx", "train", "--run", run.folder)
-        return f"The model is saved. To go on: {resume}"
-    return "Stopped before the first round ended, so there is no model yet."

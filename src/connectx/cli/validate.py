@@ -1,3 +1,4 @@
+import contextlib
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
@@ -5,12 +6,13 @@ from typing import Any
 
 from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import duration, plain, print_json, print_table, results
+from connectx.errors import ConnectXError
 from connectx.evaluation.notation import draw_board
 from connectx.runtime.board import LADDER, Shape
 from connectx.shell import command_line
 from connectx.submission.kaggle_command import COMPETITION, RULES_PAGE
-from connectx.submission.records import DEFAULT_FILE, Packing, beside
-from connectx.submission.validation import SLOWDOWN, Report, ValidationSettings, validate_file
+from connectx.submission.records import DEFAULT_FILE, Packing, Report, beside, read_beside
+from connectx.submission.validation import SLOWDOWN, ValidationSettings, validate_file
 
 
 def main(arguments: list[str]) -> bool:
@@ -40,7 +42,7 @@ def print_report(file: Path, report: Report) -> None:
         print_forfeit(report.forfeit, shape)
     for replay in report.lost_games:
         print(f"Lost game: {replay}")
-    print(f"Report: {beside(file, 'report')}\n")
+    print(f"Report: {beside(file, Report.KIND)}\n" if is_saved(file, report) else "")
     if not report.passed:
         print(plain(f"FAILED: {'; '.join(report.problems)}"))
     elif shape != LADDER:
@@ -48,6 +50,12 @@ def print_report(file: Path, report: Report) -> None:
     else:
         print("PASSED.")
         print_how_to_upload(file, report.sha256[:8])
+
+
+def is_saved(file: Path, report: Report) -> bool:
+    with contextlib.suppress(ConnectXError):
+        return read_beside(file, Report, None) == report
+    return False
 
 
 def print_how_to_upload(file: Path, message: str) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,10 @@ from connectx.evaluation.harness import replay_of
 from connectx.evaluation.notation import format_moves
 from connectx.evaluation.openings import random_opening
 from connectx.evaluation.players import Player
-from connectx.evaluation.ratings import elo_ratings, score_interval
+from connectx.evaluation.ratings import Sample, elo_ratings, score_interval
 from connectx.evaluation.referee import Game, Opening, play_games
 from connectx.evaluation.replays import GIVEN_PLIES_KEY
-from connectx.files import write_json
+from connectx.files import write_new_json
 from connectx.jobs import Workers
 from connectx.progress import tracked
 from connectx.runtime.board import Shape, mirror_image, position_key
@@ -27,6 +28,7 @@ TRIES_AN_OPENING = 50
 
 Seating = tuple[int, int]  # the players' indices, by seat
 Results = dict[Seating, list[Game]]  # in the order of the openings
+Keeper = Callable[[Seating, Game], None]
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,10 @@ def varied_openings(settings: ArenaSettings) -> list[Opening]:
     return list(openings.values())
 
 
-def play_round_robin(players: list[Player], settings: ArenaSettings) -> Results:
+def play_round_robin(
+    players: list[Player], settings: ArenaSettings, keep: Keeper | None = None
+) -> Results:
+    """`keep` is given each game as soon as it is known, so that a stop loses none."""
     if len(players) < 2:
         raise ConnectXError("an arena needs at least two agents")
     openings, seeds = varied_openings(settings), random.Random(settings.seed)
@@ -75,8 +80,11 @@ def play_round_robin(players: list[Player], settings: ArenaSettings) -> Results:
             for start in range(0, len(openings), size):
                 chunk, seed = openings[start : start + size], seeds.getrandbits(31)
                 jobs.append((seating, workers.start(play_games, pair, chunk, seed)))
-        for seating, job in tracked(jobs, len(jobs), "playing"):
-            results[seating] += job.result()
+        games = ((seating, game) for seating, job in jobs for game in job.result())
+        for seating, game in tracked(games, len(results) * len(openings), "playing"):
+            results[seating].append(game)
+            if keep:
+                keep(seating, game)
     return results
 
 
@@ -84,8 +92,15 @@ def arena_report(names: list[str], results: Results, shape: Shape) -> dict[str, 
     points = {
         seats: np.array([g.first_seat_points for g in games]) for seats, games in results.items()
     }
-    scores = {(a, b): (points[a, b] + 1 - points[b, a]) / 2 for a, b in points if a < b}
-    ratings = elo_ratings(scores, len(names))
+    distinct = {seats: len({tuple(g.moves) for g in games}) for seats, games in results.items()}
+    samples = {
+        (a, b): Sample(
+            (points[a, b] + 1 - points[b, a]) / 2,
+            (distinct[a, b] + distinct[b, a]) / (2 * len(points[a, b])),
+        )
+        for a, b in itertools.combinations(range(len(names)), 2)
+    }
+    ratings = elo_ratings(samples, len(names))
     return {
         "agents": [
             {"name": name, "elo": ratings[index]._asdict(), **conduct(index, results)}
@@ -97,10 +112,12 @@ def arena_report(names: list[str], results: Results, shape: Shape) -> dict[str, 
                 "opponent": names[b],
                 "as_first": tally(points[a, b]),
                 "as_second": tally(1 - points[b, a]),
-                "score": (estimate := score_interval(score))._asdict(),
+                "games": 2 * len(sample.scores),
+                "distinct_games": distinct[a, b] + distinct[b, a],
+                "score": (estimate := score_interval(sample))._asdict(),
                 "significant": not estimate.low <= 0.5 <= estimate.high,
             }
-            for (a, b), score in scores.items()
+            for (a, b), sample in samples.items()
         ],
         "forfeits": [
             {"agent": names[seats[game.position.ply % 2]], "moves": format_moves(game.moves, shape)}
@@ -130,14 +147,13 @@ def conduct(player: int, results: Results) -> dict[str, Any]:
     }
 
 
-def save_replays(names: list[str], results: Results, shape: Shape, folder: Path) -> None:
-    """Numbered on from any that are already there."""
-    games = [
-        ([names[p] for p in seats], game) for seats, games in results.items() for game in games
-    ]
+def replay_saver(names: list[str], shape: Shape, folder: Path) -> Keeper:
+    """Numbers the games on from any that are already there."""
     paths = (folder / f"game-{number:05}.json" for number in itertools.count(1))
-    unused = (path for path in paths if not path.exists())
-    for teams, game in tracked(games, len(games), "saving replays"):
-        replay = replay_of(shape, teams, game.moves, game.forfeit)
+
+    def save(seating: Seating, game: Game) -> None:
+        replay = replay_of(shape, [names[seat] for seat in seating], game.moves, game.forfeit)
         replay["info"][GIVEN_PLIES_KEY] = game.opening_plies
-        write_json(next(unused), replay)
+        write_new_json(paths, replay)
+
+    return save

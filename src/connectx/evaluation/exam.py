@@ -12,7 +12,7 @@ from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.evaluation.notation import FULL_COLUMN
 from connectx.evaluation.oracle import limit_off_ladder, shared_solver
-from connectx.files import read_arrays, write_arrays
+from connectx.formats import read_arrays, write_arrays
 from connectx.jobs import Workers
 from connectx.models.store import shipped_network_for
 from connectx.progress import tracked

@@ -20,18 +20,20 @@ def kaggle_environments() -> Any:
     return kaggle_environments
 
 
-def configuration_of(shape: Shape) -> dict[str, int]:
-    sizes = {"rows": shape.rows, "columns": shape.columns, "inarow": shape.inarow}
-    return sizes | {"episodeSteps": max(1000, shape.cells + 2)}  # the default cuts 32x32 short
-
-
 def observation_of(position: Position) -> dict[str, Any]:
     return {"board": position.to_board(), "mark": position.mark, "step": position.ply}
 
 
 def make_environment(shape: Shape, names: list[str]) -> Any:
-    configuration = configuration_of(shape)
+    configuration = {"rows": shape.rows, "columns": shape.columns, "inarow": shape.inarow}
+    configuration["episodeSteps"] = max(1000, shape.cells + 2)  # the default cuts 32x32 short
     return kaggle_environments().make("connectx", configuration, info={"TeamNames": names})
+
+
+@functools.cache
+def configuration_of(shape: Shape) -> dict[str, Any]:
+    """All that the real environment gives an agent."""
+    return dict(make_environment(shape, []).configuration)
 
 
 def built_in_move(name: str, position: Position) -> int:

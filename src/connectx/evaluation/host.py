@@ -11,6 +11,7 @@ import io
 import json
 import os
 import random
+import signal
 import sys
 import time
 import traceback
@@ -126,17 +127,20 @@ def main(path: str, crash_log: str, seed: str) -> None:
     crashes = os.open(crash_log, os.O_WRONLY | os.O_CREAT)
     faulthandler.enable(crashes)
     sys.modules["connectx"] = None  # type: ignore[assignment]
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a worker passes on the signals that it blocks
     random.seed(int(seed))
     np.random.seed(int(seed))
     hide_side_files(path)
 
-    host = Host(path)
+    host, pid = Host(path), os.getpid()
     print("{}", file=replies, flush=True)  # ready
     for line in requests:
         request = json.loads(line)
         # This watchdog needs no GIL, so it also ends a hang in compiled code, and says where.
         faulthandler.dump_traceback_later(request["seconds"], file=crashes, exit=True)
         reply = host.reply_to(request)
+        if os.getpid() != pid:  # a child that the agent forked must not answer for it
+            break
         faulthandler.cancel_dump_traceback_later()
         print(json.dumps(reply), file=replies, flush=True)
     os._exit(0)  # the agent's threads must not keep the process alive

@@ -1,5 +1,6 @@
 """Positions as people write them: move strings, which count columns from 1, and Kaggle's boards."""
 
+import numbers
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -63,7 +64,7 @@ def position_from_board(board: Any, shape: Shape) -> Position:
     """An unfinished position from Kaggle's list of cells."""
     if not isinstance(board, Sequence) or len(board) != shape.cells:
         raise ConnectXError(f"a board of {shape} must be a list of {shape.cells} cells")
-    if any(cell not in (0, 1, 2) for cell in board):
+    if not all(isinstance(cell, numbers.Real) and cell in (0, 1, 2) for cell in board):
         raise ConnectXError("a board's cells must each be 0, 1 or 2")
     first, second = board.count(1), board.count(2)
     position = Position.from_board(shape, board, 1 + first - second)
@@ -93,6 +94,6 @@ def board_rows(board: Sequence[int], shape: Shape) -> list[str]:
 def draw_board(board: Sequence[int], shape: Shape, first_column: int = 1) -> str:
     """X moves first. The last line numbers the columns."""
     width = len(str(shape.columns - 1 + first_column))
-    numbers = [str(first_column + column) for column in range(shape.columns)]
-    lines = [*board_rows(board, shape), numbers]
+    labels = [str(first_column + column) for column in range(shape.columns)]
+    lines = [*board_rows(board, shape), labels]
     return "\n".join(" ".join(cell.rjust(width) for cell in line) for line in lines)

@@ -28,10 +28,14 @@ def limit_off_ladder(solver: Solver, nodes: int) -> Limit:
     return NO_LIMIT if solver.shape == LADDER else Limit(nodes=solver.nodes + nodes)
 
 
-def within_reach(solver: Solver) -> Limit:
-    """About a second, for tools that must answer on any board."""
+def work_of_a_second(solver: Solver) -> Limit:
     work = COMPILED_REACH if solver.shape.fits_word else INTERPRETED_REACH
-    return limit_off_ladder(solver, work // solver.shape.columns)
+    return Limit(nodes=solver.nodes + work // solver.shape.columns)
+
+
+def within_reach(solver: Solver) -> Limit:
+    """For tools that must answer on any board."""
+    return NO_LIMIT if solver.shape == LADDER else work_of_a_second(solver)
 
 
 def value_within_reach(position: Position) -> int | None:

@@ -59,6 +59,7 @@ class FilePlayer(Player):
 
     @contextlib.contextmanager
     def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
+        kaggle_environments()
         with Sandbox(self.source, seed, self.conditions) as sandbox:
 
             def choose(position: Position) -> int:

@@ -1,25 +1,25 @@
-"""Files of positions: a move string a line, or JSON with Kaggle's boards."""
+"""Files of positions: move strings, the UCI data set's rows, or JSON with Kaggle's boards."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from connectx.errors import ConnectXError
-from connectx.evaluation.notation import (
-    FULL_COLUMN,
-    LARGEST_DIGIT,
-    position_from_board,
-    position_from_moves,
-)
+from connectx.evaluation.move_lines import MoveLines
+from connectx.evaluation.notation import FULL_COLUMN, position_from_board, position_from_moves
 from connectx.files import read_text, reading_json
 from connectx.runtime.board import Shape
 from connectx.runtime.position import Position
 
 MAX_MEGABYTES = 50
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")  # so JSON Lines and one JSON list both read
-MOVES_AND_SCORE = re.compile(r"(\S+)(?:\s+[-+]?\d+)?")
+UCI_ROW = re.compile(r"(?P<cells>[bxo](?:[,;\s]+[bxo])+)(?:[,;\s]+(?:win|loss|draw))?")
+HEADER = re.compile(r"[^\W\d]\w*(?:[,;\s]+[^\W\d]\w*)*")
 
 
 class Entry(NamedTuple):
@@ -30,33 +30,54 @@ class Entry(NamedTuple):
 
 def read_positions(path: Path, shape: Shape) -> list[Entry]:
     text = read_text(path, MAX_MEGABYTES)
-    is_json = text.lstrip().startswith(("{", "["))
-    records = json_records(path, text) if is_json else text_records(text)
-    entries = []
-    for line, record in records:
-        try:
-            entries.append((json_entry if is_json else text_entry)(record, shape))
-        except ConnectXError as error:
-            raise ConnectXError(f"{path}, line {line}: {error}") from error
-    if not entries:
+    read = json_entries if text.lstrip().startswith(("{", "[")) else text_entries
+    if not (entries := list(read(path, text, shape))):
         raise ConnectXError(f"{path} has no positions")
     return entries
 
 
-def text_records(text: str) -> Iterator[tuple[int, Any]]:
-    lines = enumerate((line.partition("#")[0].strip() for line in text.split("\n")), start=1)
-    return ((number, line) for number, line in lines if line)
+@contextlib.contextmanager
+def at_line(path: Path, number: int) -> Iterator[None]:
+    try:
+        yield
+    except ConnectXError as error:
+        raise ConnectXError(f"{path}, line {number}: {error}") from error
 
 
-def text_entry(line: str, shape: Shape) -> Entry:
-    if not (match := MOVES_AND_SCORE.fullmatch(line)):
-        raise ConnectXError(f"expected moves without spaces, then at most a score: {line[:80]!r}")
-    moves = match[1]
-    if "," in moves and shape.columns <= LARGEST_DIGIT and not re.fullmatch(r"\d(,\d)*", moves):
-        raise ConnectXError(
-            f"{moves[:80]!r} is ambiguous; put a space, not a comma, before a score"
-        )
-    return Entry(position_from_moves(moves, shape), moves)
+def text_entries(path: Path, text: str, shape: Shape) -> Iterator[Entry]:
+    lines = data_lines(text)
+    first = next(iter(lines.values()), "")
+    header = (
+        lines.pop(min(lines)) if HEADER.fullmatch(first) and not UCI_ROW.fullmatch(first) else ""
+    )
+    reader = MoveLines(list(lines.values()), header, shape)
+    for number, line in lines.items():
+        with at_line(path, number):
+            if uci := UCI_ROW.fullmatch(line):
+                yield Entry(position_from_uci(uci["cells"], shape), None)
+            else:
+                yield Entry(position_from_moves(moves := reader.moves_in(line), shape), moves)
+
+
+def data_lines(text: str) -> dict[int, str]:
+    """By number, without comments, or a spreadsheet's quotes and empty cells."""
+    unquoted = re.sub('"[,;]', " ", text).replace('"', "").split("\n")
+    lines = (line.partition("#")[0].strip().strip(",; \t") for line in unquoted)
+    return {number: line for number, line in enumerate(lines, start=1) if line}
+
+
+def position_from_uci(cells: str, shape: Shape) -> Position:
+    """Its cells run up each column in turn. x moved first, and b is blank."""
+    marks = ["bxo".index(cell) for cell in cells if cell.isalpha()]
+    if len(marks) == shape.cells:
+        marks = np.rot90(np.reshape(marks, (shape.columns, shape.rows))).ravel().tolist()
+    return position_from_board(marks, shape)
+
+
+def json_entries(path: Path, text: str, shape: Shape) -> Iterator[Entry]:
+    for number, record in json_records(path, text):
+        with at_line(path, number):
+            yield json_entry(record, shape)
 
 
 def json_records(path: Path, text: str) -> Iterator[tuple[int, Any]]:

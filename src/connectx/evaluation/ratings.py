@@ -2,7 +2,8 @@
 
 The two games of an opening are not independent, so the unit is always the opening. Each estimate
 adds a few imagined openings, half won and half lost (Agresti and Coull), so that a short clean
-sweep does not pass for certainty.
+sweep does not pass for certainty. A game that repeats another counts toward the score, but is no
+new evidence, so it does not narrow the interval.
 """
 
 from typing import NamedTuple
@@ -22,30 +23,33 @@ class Estimate(NamedTuple):
     high: float
 
 
-def score_interval(scores: np.ndarray) -> Estimate:
-    """`scores` has each opening's share of the points, from 0 to 1."""
-    padded = np.concatenate([scores, IMAGINED_SCORES])
-    margin = Z_95 * padded.std(ddof=1) / np.sqrt(len(padded))
-    low, high = np.clip([padded.mean() - margin, padded.mean() + margin], 0, 1).tolist()
-    mean = float(scores.mean())
+class Sample(NamedTuple):
+    scores: np.ndarray  # each opening's share of the points, from 0 to 1
+    distinct: float = 1  # the share of their games that are not repeats
+
+
+def score_interval(sample: Sample) -> Estimate:
+    scores = np.concatenate([sample.scores, IMAGINED_SCORES])
+    weights = np.repeat([sample.distinct, 1], [len(sample.scores), len(IMAGINED_SCORES)])
+    count, centre = weights.sum(), np.average(scores, weights=weights)
+    margin = Z_95 * np.sqrt(weights @ np.square(scores - centre) / (count - 1) / count)
+    low, high = np.clip([centre - margin, centre + margin], 0, 1).tolist()
+    mean = float(sample.scores.mean())
     return Estimate(mean, min(low, mean), max(high, mean))
 
 
-def elo_ratings(scores: dict[tuple[int, int], np.ndarray], players: int) -> list[Estimate]:
-    """Bradley-Terry ratings around a mean of 0, from each pairing's scores by opening.
+def elo_ratings(samples: dict[tuple[int, int], Sample], players: int) -> list[Estimate]:
+    """Bradley-Terry ratings around a mean of 0, with a Bayesian bootstrap (Rubin, 1981).
 
-    All pairings share the openings, so the bootstrap reweights an opening in all of them at once.
+    All pairings share the openings, so each starts from one seed and reweights them alike.
     """
-    rng = np.random.default_rng(0)
-    openings = len(next(iter(scores.values())))
-    weights = rng.exponential(size=(BOOTSTRAP_DRAWS, openings))
-    weights[0] = 1  # the games as they were played
-    points = np.zeros((BOOTSTRAP_DRAWS, players, players))
-    for (one, other), score in scores.items():
+    rng, points = np.random.default_rng(0), np.zeros((BOOTSTRAP_DRAWS, players, players))
+    for (one, other), (scores, distinct) in samples.items():
+        weights = np.random.default_rng(1).gamma(distinct, size=(BOOTSTRAP_DRAWS, len(scores)))
         imagined = rng.gamma(len(IMAGINED_SCORES) / 2, size=(2, BOOTSTRAP_DRAWS))
-        imagined[:, 0] = len(IMAGINED_SCORES) / 2
-        points[:, one, other] = weights @ score + imagined[0]
-        points[:, other, one] = weights @ (1 - score) + imagined[1]
+        weights[0], imagined[:, 0] = distinct, len(IMAGINED_SCORES) / 2  # the games as played
+        points[:, one, other] = weights @ scores + imagined[0]
+        points[:, other, one] = weights @ (1 - scores) + imagined[1]
     ratings = ELO_A_LOGIT * fit_strengths(points)
     low, high = np.percentile(ratings, [2.5, 97.5], axis=0)
     return [Estimate(*row) for row in np.column_stack([ratings[0], low, high]).tolist()]

@@ -6,13 +6,13 @@ This guards against accidents, not malice: the file runs with the user's own rig
 import codecs
 import contextlib
 import json
+import math
 import os
 import select
 import signal
 import site
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,12 +21,14 @@ from typing import Any, Self
 from connectx.errors import ConnectXError
 from connectx.evaluation.forfeits import Forfeit, judge_reply
 from connectx.evaluation.throttle import slowed
-from connectx.files import MEGABYTE
+from connectx.files import MEGABYTE, reading
 from connectx.runtime.clock import ACT_TIMEOUT, BANK
+from connectx.scratch import scratch_folder
 
 HOST = Path(__file__).with_name("host.py")
 MAX_UPLOAD_MEGABYTES = 100
 START_SECONDS = 120
+POLL_SECONDS = 0.05
 GRACE_SECONDS = 2  # for the host's own watchdog to write a traceback before it is killed
 # On the ladder numba is installed, so it can be found, and its error is no ModuleNotFoundError.
 LADDER_NUMBA = 'raise ImportError("Numba needs NumPy 2.0 or less. Got NumPy 2.4.")'
@@ -34,14 +36,12 @@ LADDER_NUMBA = 'raise ImportError("Numba needs NumPy 2.0 or less. Got NumPy 2.4.
 
 def read_agent(path: Path) -> bytes:
     """The file's bytes. Raises Forfeit if Kaggle could not even load them."""
-    try:
+    with reading(path):
         size = path.stat().st_size
         if size > MAX_UPLOAD_MEGABYTES * MEGABYTE:
             cause = f"it is {size / MEGABYTE:.1f} MB; Kaggle takes {MAX_UPLOAD_MEGABYTES}"
             raise Forfeit("too large", cause)
         return path.read_bytes()
-    except OSError as error:
-        raise ConnectXError(f"cannot read {path}: {error.strerror}") from error
 
 
 def check_encoding(source: bytes) -> None:
@@ -62,6 +62,19 @@ class Conditions:
     slowdown: float = 1
     python: str = ""  # another environment's, in place of this one
 
+    def time_limits(self) -> dict[str, float]:
+        """For the configuration, which has an obsolete twin of each limit. Agents read them all."""
+        return {
+            "actTimeout": int_if_whole(self.act_timeout),
+            "timeout": math.ceil(self.act_timeout),
+            "agentTimeout": int_if_whole(self.bank),
+        }
+
+
+def int_if_whole(seconds: float) -> float:
+    """As Kaggle gives them, so that `signal.alarm(configuration.actTimeout)` works here too."""
+    return int(seconds) if seconds % 1 == 0 else seconds
+
 
 class Sandbox:
     """One load of the file, from an empty folder. The file is run on the first move's clock."""
@@ -75,7 +88,7 @@ class Sandbox:
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as cleanup:
-            root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="connectx-")))
+            root = cleanup.enter_context(scratch_folder())
             self.crash_log, folder = root / "crash.log", root / "agent"
             folder.mkdir()
             (folder / "main.py").write_bytes(self.source)
@@ -114,17 +127,25 @@ class Sandbox:
             os.killpg(self.process.pid, signal.SIGKILL)
 
     def receive(self, seconds: float) -> Any:
-        assert self.process.stdout
-        ready, _, _ = select.select([self.process.stdout], [], [], seconds)
-        return json.loads(line) if ready and (line := self.process.stdout.readline()) else None
+        """None if it is silent or has ended. Its children may hold the pipe open after it."""
+        replies = self.process.stdout
+        assert replies
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            has_ended = self.process.poll() is not None
+            if select.select([replies], [], [], POLL_SECONDS)[0]:
+                return json.loads(line) if (line := replies.readline()) else None
+            if has_ended:
+                break
+        return None
 
     def act(self, observation: dict[str, Any], configuration: dict[str, Any]) -> int:
         """A legal column, or raises Forfeit."""
         act_timeout, board = self.conditions.act_timeout, list(observation["board"])
         allowed = act_timeout + self.bank
         request = {
-            "observation": {**observation, "remainingOverageTime": self.bank},
-            "configuration": {**configuration, "actTimeout": act_timeout},
+            "observation": {**observation, "remainingOverageTime": int_if_whole(self.bank)},
+            "configuration": {**configuration, **self.conditions.time_limits()},
             "seconds": allowed,
         }
         started = time.monotonic()

@@ -1,8 +1,9 @@
 """Solving, as the command and the Python API offer it."""
 
 import math
+import numbers
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from connectx import assets
@@ -38,10 +39,14 @@ def solve(
 ) -> Solution:
     """Solve a move string (columns from 1) or a Kaggle board."""
     shape = BoardSettings(rows, columns, inarow).shape
+    if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
+        raise ConnectXError(f"time_limit must be a number of seconds, not {time_limit!r:.80}")
     if isinstance(position, str):
         parsed = position_from_moves(position, shape)
-    else:
+    elif isinstance(position, Iterable):
         parsed = position_from_board(list(position), shape)
+    else:
+        raise ConnectXError(f'give moves as text, such as "4453", or a board, not {position!r:.80}')
     return solve_position(parsed, exact, each_column, book, time_limit)
 
 

@@ -6,6 +6,7 @@ import ale_py
 import gymnasium
 
 FRAMES_SKIPPED = FRAMES_STACKED = 4
+IDLE_FRAMES = 30  # at most, to vary the start of a game
 
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # no banner
 
@@ -16,7 +17,7 @@ class Lives(gymnasium.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         super().__init__(env)
         meanings = env.get_wrapper_attr("get_action_meanings")()
-        self.fire = meanings.index("FIRE") if "FIRE" in meanings else meanings.index("NOOP")
+        self.fire = meanings.index("FIRE") if "FIRE" in meanings else 0
 
     def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:
         self.env.reset(**options)
@@ -36,5 +37,6 @@ class Lives(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 def make_atari(name: str, render_mode: str | None) -> gymnasium.Env[Any, Any]:
     console = gymnasium.make(name, frameskip=1, obs_type="grayscale", render_mode=render_mode)
-    frames = gymnasium.wrappers.AtariPreprocessing(console, frame_skip=FRAMES_SKIPPED)
+    can_wait = console.get_wrapper_attr("get_action_meanings")()[0] == "NOOP"
+    frames = gymnasium.wrappers.AtariPreprocessing(console, can_wait * IDLE_FRAMES, FRAMES_SKIPPED)
     return gymnasium.wrappers.FrameStackObservation(Lives(frames), FRAMES_STACKED)

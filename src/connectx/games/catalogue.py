@@ -1,5 +1,6 @@
 """The names of the games. Gymnasium is imported only for those that need it."""
 
+import contextlib
 import functools
 import os
 import re
@@ -22,11 +23,19 @@ NICKNAMES = {
 }
 GAME_NAMES = ", ".join([*BOARD_GAMES, GRIDWORLD, SNAKE, *NICKNAMES]) + ", or a Gymnasium id"
 ATARI_ID = re.compile(r"ALE/.+|\w+NoFrameskip-v\d")
+OLD_ATARI_ID = re.compile(r"\w+-v[04]")
 GRIDWORLD_MOVES = 50
 MOST_MOVES = 10_000  # for a game with no time limit of its own
 
 
 def is_atari(name: str) -> bool:
+    """An old id such as Breakout-v4 looks like any other, so the emulator's list is asked."""
+    if OLD_ATARI_ID.fullmatch(name):
+        with contextlib.suppress(ImportError):
+            import ale_py  # noqa: F401 (registers its games)
+            import gymnasium
+
+            return "AtariEnv" in str(getattr(gymnasium.registry.get(name), "entry_point", ""))
     return bool(ATARI_ID.fullmatch(name))
 
 
@@ -46,7 +55,12 @@ def one_player_game(name: str) -> "GymnasiumGame":
     except gymnasium.error.DeprecatedEnv as error:
         raise ConnectXError(first_line(error)) from error
     except gymnasium.error.Error as error:
-        raise ConnectXError(f"unknown game {name!r}; choose from {GAME_NAMES}") from error
+        atari = " (Atari ids need the `games` extra)" * bool(OLD_ATARI_ID.fullmatch(name))
+        raise ConnectXError(f"unknown game {name!r}; choose from {GAME_NAMES}{atari}") from error
+    except ConnectXError:
+        raise
+    except Exception as error:  # another package's game can fail in any way
+        raise ConnectXError(f"{name} cannot be started: {error!r:.300}") from error
 
 
 def make_env(name: str, render_mode: str | None) -> "Env":

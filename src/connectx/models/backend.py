@@ -10,6 +10,7 @@ from typing import Any
 
 from connectx.errors import ConnectXError, first_line
 from connectx.runtime.pauses import no_garbage_collection
+from connectx.signals import stops_deferred
 
 Model = Any  # Keras ships no type information
 
@@ -32,7 +33,8 @@ def native_stderr_silenced() -> Iterator[None]:
 def import_keras() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
-        with native_stderr_silenced(), no_garbage_collection():  # which would add a second
+        # An interrupt inside TensorFlow's start-up aborts the process. Collecting adds a second.
+        with stops_deferred(), native_stderr_silenced(), no_garbage_collection():
             import keras
 
             keras.ops.zeros(1)  # the backend probes for devices on its first operation

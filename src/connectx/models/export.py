@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from connectx.errors import ConnectXError
+from connectx.errors import ConnectXError, Divergence
 from connectx.models.backend import Model, keras
 from connectx.models.graph import Graph
 from connectx.runtime.batch import Batch
@@ -69,7 +69,7 @@ def export(model: Model, reading: Reading) -> Network:
 
 def check_finite(weights: Iterable[np.ndarray]) -> None:
     if not all(np.isfinite(array).all() for array in weights):
-        raise ConnectXError("the model has NaN or infinite weights; its training diverged")
+        raise Divergence("the model has NaN or infinite weights; its training diverged")
 
 
 def plan_input(input_shape: list[int], reading: Reading) -> dict[str, Any]:

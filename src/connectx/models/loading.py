@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import math
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.encoding import LAYOUTS
 from connectx.runtime.layers import ACTIVATIONS
 from connectx.runtime.network import Network
+from connectx.scratch import scratch_folder
 from connectx.settings import MAX_BOARD_SIDE, BoardSettings, Settings, setting
 
 MAX_MODEL_MEGABYTES = 1000
@@ -114,8 +114,8 @@ def for_older_keras(path: Path, architecture: Any) -> Iterator[Path]:
         if part.get("renorm") is False:  # of BatchNormalization
             for option in ("renorm", "renorm_clipping", "renorm_momentum"):
                 part.pop(option, None)
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch, MODEL_FILE)
+    with scratch_folder() as scratch:
+        copy = scratch / MODEL_FILE
         with zipfile.ZipFile(path) as old, zipfile.ZipFile(copy, "w") as new:
             for name in old.namelist():
                 is_config = name == "config.json"

@@ -3,13 +3,15 @@
 import contextlib
 import hashlib
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from connectx import assets
 from connectx.errors import ConnectXError
-from connectx.files import BUILD, read_record, write_json
-from connectx.models.store import RUN_FILE, RUNS, brain_file, game_of, settings_of_run
-from connectx.runtime.board import LADDER, board_shape
+from connectx.files import BUILD
+from connectx.formats import read_record, write_record
+from connectx.models.store import RUN_FILE, RUNS, board_of_run, brain_file, game_of
+from connectx.runtime.board import LADDER
 from connectx.settings import CONNECTX
 from connectx.shell import command_line
 
@@ -17,16 +19,21 @@ NOTES = BUILD / "trained"  # one for each run trained from this folder, wherever
 NOTE_VERSION = 1
 
 
+@dataclass(frozen=True)
+class Note:
+    run: str
+
+
 def note_trained(folder: Path) -> None:
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
     with contextlib.suppress(ConnectXError):  # a run kept elsewhere needs no writable folder here
-        write_json(NOTES / f"{name}.json", {"version": NOTE_VERSION, "run": str(folder)})
+        write_record(NOTES / f"{name}.json", NOTE_VERSION, Note(str(folder)))
 
 
 def noted_runs() -> list[tuple[int, Path]]:
     """With the time at which each one's training last ended."""
     notes = NOTES.glob("[!.]*.json")
-    return [(n.stat().st_mtime_ns, Path(read_record(n, NOTE_VERSION)["run"])) for n in notes]
+    return [(n.stat().st_mtime_ns, Path(read_record(n, NOTE_VERSION, Note).run)) for n in notes]
 
 
 def runs_newest_first() -> list[Path]:
@@ -44,11 +51,7 @@ def newest_run(game: str = CONNECTX) -> Path | None:
 
 def played_by(folder: Path) -> str:
     """Its game or, for ConnectX, its board."""
-    if (game := game_of(folder)) != CONNECTX:
-        return game
-    settings = settings_of_run(folder)
-    sizes = {name: settings[name] for name in ("rows", "columns", "inarow") if name in settings}
-    return str(board_shape(**sizes))
+    return str(board_of_run(folder)) if (game := game_of(folder)) == CONNECTX else game
 
 
 def is_for_ladder(folder: Path) -> bool:

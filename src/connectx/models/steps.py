@@ -37,20 +37,20 @@ def weights(variable: Any, default: Any = 0) -> np.ndarray:
     return np.asarray(value, np.float32)
 
 
-def activation(layer: Any, _: Size = ()) -> list[Step]:
+def activation(layer: Any, size: Size) -> list[Step]:
     function = layer.activation
     if isinstance(function, keras.layers.Layer):  # as in Dense(8, activation=LeakyReLU())
-        return translate(function, ())
+        return translate(function, tuple(layer.compute_output_shape((None, *size))[1:]))
     name = getattr(function, "__name__", repr(function))
     if name != "linear" and name not in ACTIVATIONS:
         raise unsupported(layer.name, f"the activation {name} is")
     return [] if name == "linear" else [(name, {})]
 
 
-def dense(layer: Any, _: Size) -> list[Step]:
+def dense(layer: Any, size: Size) -> list[Step]:
     return [
         ("dense", {"kernel": weights(layer.kernel), "bias": weights(layer.bias)}),
-        *activation(layer),
+        *activation(layer, size),
     ]
 
 
@@ -123,8 +123,6 @@ def global_pooling(layer: Any, size: Size) -> list[Step]:
 
 def mean(layer: Any, size: Size) -> list[Step]:
     """`keras.ops.mean`, as duelling networks use it."""
-    if layer.axis is None or 0 in own_axes(layer, size):
-        raise unsupported(layer.name, "a mean over the batch is")
     return reduction("mean_over", own_axes(layer, size), layer, size)
 
 
@@ -155,7 +153,10 @@ def along(axes: list[int], size: Size, array: np.ndarray) -> np.ndarray:
 
 
 def own_axes(layer: Any, size: Size) -> list[int]:
-    return sorted(int(axis) % (len(size) + 1) for axis in np.atleast_1d(layer.axis))
+    axes = sorted(int(axis or 0) % (len(size) + 1) for axis in np.atleast_1d(layer.axis))
+    if 0 in axes:
+        raise unsupported(layer.name, "mixing the positions of a batch is")
+    return axes
 
 
 def batch_normalisation(layer: Any, size: Size) -> list[Step]:
@@ -202,7 +203,7 @@ INACTIVE_AT_INFERENCE = (
 TRANSLATORS: dict[str, Translator] = {
     **dict.fromkeys(INACTIVE_AT_INFERENCE, lambda *_: []),
     "Dense": dense,
-    "Conv2D": lambda layer, size: on_images(convolution)(layer, size) + activation(layer),
+    "Conv2D": lambda layer, size: on_images(convolution)(layer, size) + activation(layer, size),
     "MaxPooling2D": on_images(max_pooling),
     "AveragePooling2D": on_images(average_pooling),
     "GlobalMaxPooling2D": global_pooling,
@@ -221,11 +222,11 @@ TRANSLATORS: dict[str, Translator] = {
     "Minimum": merging("minimum"),
     "Average": merging("average"),
     "Mean": mean,
-    "Concatenate": lambda layer, _: [("concatenate", {"axis": layer.axis})],
+    "Concatenate": lambda layer, size: [("concatenate", {"axis": own_axes(layer, size)[0]})],
     "Activation": activation,
     "ReLU": relu,
     "LeakyReLU": lambda layer, _: [("leaky_relu", {"slope": float(layer.negative_slope)})],
     "PReLU": lambda layer, _: [("leaky_relu", {"slope": weights(layer.alpha)})],
     "ELU": lambda layer, _: [("elu", {"alpha": float(layer.alpha)})],
-    "Softmax": lambda layer, _: [("softmax", {"axis": layer.axis})],
+    "Softmax": lambda layer, size: [("softmax", {"axis": own_axes(layer, size)})],
 }

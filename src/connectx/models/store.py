@@ -2,20 +2,28 @@
 
 import functools
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from connectx import assets
 from connectx.errors import ConnectXError
-from connectx.files import BUILD, read_arrays, read_record, write_arrays
+from connectx.files import BUILD
+from connectx.formats import blaming, read_arrays, read_record, write_arrays
 from connectx.runtime.board import LADDER, Shape
 from connectx.runtime.network import Network
-from connectx.settings import CONNECTX
+from connectx.settings import CONNECTX, BoardSettings
 
 RUNS = BUILD / "runs"
 RUN_FILE, MODEL_FILE, NETWORK_FILE = "run.json", "model.keras", "network.npz"
 TABLE_FILE = "table.npz"
 RUN_VERSION = NETWORK_VERSION = TABLE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    learner: str
+    settings: dict[str, Any]  # one that is absent has its default
 
 
 def run_folder(name: str | Path) -> Path:
@@ -58,11 +66,17 @@ def holds_table(path: Path) -> bool:
 
 def settings_of_run(folder: Path) -> dict[str, Any]:
     record = folder / RUN_FILE
-    return read_record(record, RUN_VERSION)["settings"] if record.exists() else {}
+    return read_record(record, RUN_VERSION, RunRecord).settings if record.exists() else {}
 
 
 def game_of(folder: Path) -> str:
-    return settings_of_run(folder).get("game", CONNECTX)
+    return str(settings_of_run(folder).get("game", CONNECTX))
+
+
+def board_of_run(folder: Path) -> Shape:
+    sizes = {k: v for k, v in settings_of_run(folder).items() if k in vars(BoardSettings())}
+    with blaming(folder / RUN_FILE, "is damaged"):
+        return BoardSettings(**sizes).shape
 
 
 def describe_model(path: Path) -> str:
@@ -79,7 +93,9 @@ def write_network(folder: Path, network: Network) -> None:
 
 def read_network(folder: Path) -> Network:
     arrays = read_arrays(folder / NETWORK_FILE, NETWORK_VERSION)
-    return Network(json.loads(str(arrays.pop("plan"))), arrays)
+    plan = str(arrays["plan"])
+    with blaming(folder / NETWORK_FILE):
+        return Network(json.loads(plan), {name: a for name, a in arrays.items() if name != "plan"})
 
 
 @functools.cache

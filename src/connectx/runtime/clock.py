@@ -26,6 +26,9 @@ class Clock:
         """When `share` of the free time is gone, and with `borrow` this move's credit too."""
         return self.started + share * self.free + borrow * self.credit
 
-    def after_borrowing(self) -> float:
-        """A deadline for work that follows a search that may have run into the credit."""
-        return min(max(self.deadline(), time.monotonic() + self.free / 2), self.deadline(1, True))
+    def search_deadline(self) -> float:
+        """For the search that covers for a solve. It borrows only if the solve already has."""
+        now = time.monotonic()
+        if now < self.deadline():
+            return self.deadline()
+        return min(now + self.free / 2, self.deadline(borrow=True))

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from connectx.runtime.board import LADDER, board_shape
+from connectx.runtime.board import LADDER, Shape, board_shape
 from connectx.runtime.book import Book
-from connectx.runtime.clock import ACT_TIMEOUT, BANK, RUN_TIMEOUT, Clock
+from connectx.runtime.clock import ACT_TIMEOUT, RUN_TIMEOUT, Clock
 from connectx.runtime.network import Network
 from connectx.runtime.pauses import no_garbage_collection, one_blas_thread
 from connectx.runtime.position import Position
@@ -69,16 +69,22 @@ def read_field(source: Any, name: str, default: Any = None) -> Any:
     return default if value is None else value
 
 
+def start_clock(observation: Any, configuration: Any, shape: Shape) -> Clock:
+    """Old versions of the environment have only `timeout`, and no bank."""
+    old_timeout = read_field(configuration, "timeout", ACT_TIMEOUT)
+    # On the largest boards, the limit on the whole episode is the tighter one.
+    share_of_episode = read_field(configuration, "runTimeout", RUN_TIMEOUT) / shape.cells
+    return Clock(
+        min(read_field(configuration, "actTimeout", old_timeout), share_of_episode),
+        read_field(observation, "remainingOverageTime", 0),
+        loading=not ANNOUNCED_SOLVERS,
+    )
+
+
 def choose_column(observation: Any, configuration: Any) -> int:
     sizes = ("rows", "columns", "inarow")
     shape = board_shape(*(int(read_field(configuration, n, getattr(LADDER, n))) for n in sizes))
-    # On the largest boards, the limit on the whole episode is the tighter one.
-    share_of_episode = read_field(configuration, "runTimeout", RUN_TIMEOUT) / shape.cells
-    clock = Clock(
-        min(read_field(configuration, "actTimeout", ACT_TIMEOUT), share_of_episode),
-        read_field(observation, "remainingOverageTime", BANK),
-        loading=not ANNOUNCED_SOLVERS,
-    )
+    clock = start_clock(observation, configuration, shape)
     board, mark = read_field(observation, "board"), read_field(observation, "mark")
     with borrowed_style() as style:
         column = style.choose(Position.from_board(shape, board, mark), clock)

@@ -73,9 +73,10 @@ def hard_sigmoid(x: Tensor) -> Tensor:
     return np.clip(x / 6 + 0.5, 0, 1)
 
 
-def log_softmax(x: Tensor, axis: int = -1) -> Tensor:
-    shifted = x - x.max(axis, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+def log_softmax(x: Tensor, axis: int | list[int] = -1) -> Tensor:
+    axes = tuple(axis) if isinstance(axis, list) else axis
+    shifted = x - x.max(axes, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axes, keepdims=True))
 
 
 def elu(x: Tensor, alpha: float = 1.0) -> Tensor:

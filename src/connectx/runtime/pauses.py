@@ -34,13 +34,11 @@ def no_garbage_collection() -> Iterator[None]:
 def one_blas_thread() -> Iterator[None]:
     """On a busy or rationed CPU, a small product waits far longer for threads than they save."""
     get_threads, set_threads = blas_thread_controls()
-    threads = get_threads()
-    set_threads(1)
-    try:
+    with contextlib.ExitStack() as restore:
+        if (threads := get_threads()) > 1:  # else another thread may be here, and will restore it
+            restore.callback(set_threads, threads)
+            set_threads(1)
         yield
-    finally:
-        if threads > 1:  # else another thread may be in this block, and will restore the number
-            set_threads(threads)
 
 
 @functools.cache

@@ -94,10 +94,10 @@ class PerfectStyle(SearchStyle):
             solver, position, moves, essential_limit(solver, position, clock)
         )
         if complete:
-            return self.best_of_equals(solver, position, moves, value, clock.after_borrowing())
+            return self.best_of_equals(solver, position, moves, value, clock.deadline())
         report_fallback("not solved in time; playing by search")
         if value == LOSS:
-            return self.search(position, moves, clock.after_borrowing())
+            return self.search(position, moves, clock.search_deadline())
         return moves[0]
 
     def best_of_equals(
@@ -123,7 +123,8 @@ def unused_network(made_for: Shape, board: Shape) -> str:
 def essential_limit(solver: Solver, position: Position, clock: Clock) -> Limit:
     """For the value itself, which is worth the bank wherever a solve is likely to finish."""
     if isinstance(solver, CompiledSolver):
-        return Limit(clock.deadline(0.5, borrow=position.empty_cells <= LADDER.cells))
+        is_within_reach = position.empty_cells <= LADDER.cells
+        return Limit(clock.deadline(0.9, borrow=True) if is_within_reach else clock.deadline(0.5))
     nodes = INTERPRETED_NODES if position.empty_cells <= INTERPRETED_CELLS else 0
     return Limit(clock.deadline(0.5), solver.nodes + nodes)
 

@@ -4,16 +4,17 @@ It is run, never imported: importing it can make a network call.
 """
 
 import contextlib
+import inspect
 import json
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
 from connectx.files import write_bytes
+from connectx.scratch import scratch_folder
 from connectx.shell import command_line
 
 COMPETITION = "connectx"
@@ -21,14 +22,25 @@ RULES_PAGE = f"https://www.kaggle.com/competitions/{COMPETITION}/rules"
 PAGE_SIZE = 200  # the most that it allows; it never shows the token for the next page
 CALL_SECONDS = 120
 UPLOAD_SECONDS = 1800
+REASON_CHARACTERS = 4000
+CLIENT = Path(__file__).with_name("kaggle_client.py")
 
-# What its output says, what that means, and whether it proves that Kaggle took no entry.
+# How a line of its output starts, what that means, and whether it proves that Kaggle took no entry.
+# 408 and 499 mean that someone stopped waiting, which proves nothing.
 FAILURES = (
     (r"Authentication required", "Kaggle has no valid credentials; run `{login}`", True),
-    (r"\b403\b|accept.*rules", f"Kaggle refused; accept the rules at {RULES_PAGE}", True),
+    (
+        r"403 Client Error",
+        f"Kaggle refused; you may need to accept the rules at {RULES_PAGE}",
+        True,
+    ),
+    (
+        r"(?!408|499)4\d\d Client Error|Could not find competition",
+        "Kaggle refused the request",
+        True,
+    ),
     (r"Could not submit", "the file could not be sent to Kaggle", True),
-    (r"\b4\d\d\b.*Error|Could not find competition", "Kaggle refused the request", True),
-    (r"(Connection|Proxy|SSL|ChunkedEncoding)Error|Timeout", "the network failed", False),
+    (r".*((Connection|Proxy|SSL|ChunkedEncoding)Error|Timeout)", "the network failed", False),
 )
 
 
@@ -39,10 +51,10 @@ class KaggleError(ConnectXError):
 
 
 def call(*arguments: object, seconds: float = CALL_SECONDS) -> str:
-    command = [sys.executable, "-P", "-m", "kaggle", "competitions", *map(str, arguments)]
+    command = [sys.executable, "-P", CLIENT, "--no-warn", "competitions", *arguments]
     try:
         done = subprocess.run(
-            command,
+            list(map(str, command)),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
@@ -56,13 +68,18 @@ def call(*arguments: object, seconds: float = CALL_SECONDS) -> str:
 
 
 def explain(stdout: str, stderr: str) -> KaggleError:
-    said = " ".join(stderr.partition("\nIf this is unexpected")[0].split())
-    said = re.sub(r"\?\S+|(?<=//)\S+@", "", said)[:300]  # a URL can hold a signature or password
+    said = quotable(re.split(r"\n(?:If this is unexpected|You don't have access)", stderr)[0])
     for pattern, meaning, is_refusal in FAILURES:
-        if re.search(pattern, stdout + stderr):
+        if re.search(f"^(?:{pattern})", f"{stdout}\n{stderr}", re.MULTILINE):
             meaning = meaning.format(login=command_line("kaggle", "auth", "login"))
             return KaggleError(f"{meaning} ({said})" if said else meaning, is_refusal)
     return KaggleError(f"the kaggle command failed: {said or 'no reason given'}")
+
+
+def quotable(output: str) -> str:
+    """As one line of plain text. A URL can hold a signature or a password."""
+    line = re.sub(r"\?\w+=\S*|(?<=//)\S+@", "", " ".join(output.split()))
+    return "".join(filter(str.isprintable, line))[:REASON_CHARACTERS]
 
 
 def json_in(output: str) -> Any:
@@ -75,25 +92,27 @@ def json_in(output: str) -> Any:
     raise KaggleError("the kaggle command gave an empty or unreadable reply")
 
 
-def uploads_left_today() -> int:
+def uploads_left_today() -> int | None:
+    """None for a user who is not on a team yet. Zeros are left out, so that reply is empty."""
     limits = json_in(call("submission-limits", COMPETITION, "--json"))
-    if not limits:  # zeros are left out, but a spent quota has a count for today
-        raise KaggleError("Kaggle gave an empty reply about today's quota")
-    return int(limits.get("numAllowedNow", 0))
+    return int(limits.get("numAllowedNow", 0)) if limits else None
 
 
 def upload(file: Path, message: str) -> int:
     """The new submission's number. Exit status 0 alone proves nothing."""
     flags = (f"--file={file.absolute()}", f"--message={message}", "--quiet")
     output = call("submit", COMPETITION, *flags, seconds=UPLOAD_SECONDS)
-    if not (found := re.search(r"^Submission ref: (\d+)$", output, re.MULTILINE)):
-        raise KaggleError("Kaggle gave no submission number")
-    return int(found[1])
+    if found := re.search(r"^Submission ref: (\d+)$", output, re.MULTILINE):
+        return int(found[1])
+    # Kaggle's message comes last, and unlike the client's own lines it has no newline after it.
+    if output.rpartition("\n")[2] and not re.search(r"\bsuccess", output, re.IGNORECASE):
+        raise KaggleError(f"Kaggle refused the request ({quotable(output)})", is_refusal=True)
+    raise KaggleError(f"Kaggle gave no submission number ({quotable(output) or 'an empty reply'})")
 
 
 def submission(ref: int) -> dict[str, Any]:
-    output = call("submission", ref)
-    fields = dict(re.findall(r"^(\w[\w ]*): *(.*)$", output, re.MULTILINE))
+    labelled = re.findall(r"^(\w[\w ]*): *(.*(?:\n .*)*)", call("submission", ref), re.MULTILINE)
+    fields = {label: inspect.cleandoc(text) for label, text in labelled}  # later lines are indented
     return {
         "ref": ref,
         "date": fields.get("Submission Date", ""),
@@ -134,9 +153,9 @@ def validation_episode(ref: int) -> int:
 
 def download(path: Path, *arguments: object) -> None:
     """The command writes in place, so it gets a scratch folder and only a whole file is kept."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         call(*arguments, "--path", scratch)
-        data = b"".join(file.read_bytes() for file in Path(scratch).glob("*.json"))
+        data = b"".join(file.read_bytes() for file in scratch.glob("*.json"))
     if not data:
         raise KaggleError(f"Kaggle sent nothing for {path.name}")
     write_bytes(path, data)

@@ -1,10 +1,12 @@
 """A copy of every entry that has passed, so that replacing one loses nothing."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from connectx.files import write_bytes
-from connectx.submission.records import beside, read_beside, sha256_of, write_beside
+from connectx.submission.lost_games import lost_games_of
+from connectx.submission.records import Packing, Report, read_beside, sha256_of, write_beside
 
 KEPT_FOLDER = "passed"
 
@@ -18,23 +20,19 @@ def keep_if_passed(file: Path) -> None:
     if not file.exists():
         return
     source, folder = file.read_bytes(), kept_folder(file)
-    report, ending = read_beside(file, "report", source), f"-{sha256_of(source)[:8]}.py"
-    if not (report and report["passed"]):
+    report, ending = read_beside(file, Report, source), f"-{sha256_of(source)[:8]}.py"
+    if not (report and report.passed):
         return
     if any(kept.read_bytes() == source for kept in folder.glob(f"*{ending}")):
         return
 
     written = time.localtime(file.stat().st_mtime)
     kept = folder / (time.strftime("%Y%m%d-%H%M%S", written) + ending)
-    if packing := read_beside(file, "pack", source):
-        write_beside(kept, "pack", packing)
-    lost_games = copy_lost_games(file, kept, len(report.get("lost_games", [])))
-    write_beside(kept, "report", report | {"lost_games": lost_games})
+    if packing := read_beside(file, Packing, source):
+        write_beside(kept, packing)
+    copies = []
+    for game in lost_games_of(file, report):
+        copies.append(kept.with_name(kept.stem + game.name.removeprefix(file.stem)))
+        write_bytes(copies[-1], game.read_bytes())
+    write_beside(kept, replace(report, lost_games=list(map(str, copies))))
     write_bytes(kept, source)  # last, so that a copy always has its records
-
-
-def copy_lost_games(file: Path, kept: Path, count: int) -> list[str]:
-    kinds = [kind for n in range(count) if beside(file, kind := f"lost-{n + 1}").exists()]
-    for kind in kinds:
-        write_bytes(beside(kept, kind), beside(file, kind).read_bytes())
-    return [str(beside(kept, kind)) for kind in kinds]

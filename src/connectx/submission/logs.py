@@ -14,12 +14,17 @@ def saved_logs(folder: Path) -> list[Path]:
 
 
 def fetch_logs(ref: int, folder: Path) -> None:
-    """Into `folder`, unless they are there already."""
-    if len(saved_logs(folder)) < len(SEATS):
-        episode = kaggle.validation_episode(ref)
-        for seat in SEATS:
-            path = folder / f"episode-{episode}-agent-{seat}-logs.json"
+    """Into `folder`, unless they are there already. One seat's is enough."""
+    if len(saved_logs(folder)) == len(SEATS):
+        return
+    episode = kaggle.validation_episode(ref)
+    for seat in SEATS:
+        path = folder / f"episode-{episode}-agent-{seat}-logs.json"
+        try:
             kaggle.download(path, "logs", episode, seat)
+        except kaggle.KaggleError:
+            if seat == SEATS[-1] and not saved_logs(folder):
+                raise
 
 
 def solvers_in_logs(folder: Path) -> list[str]:

@@ -3,6 +3,7 @@
 kernels --numba--> LLVM IR --prune--> assembly --one section--> bytes that run at any address
 """
 
+import contextlib
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,8 +12,8 @@ import numpy as np
 
 from connectx import assets
 from connectx.errors import ConnectXError
-from connectx.files import read_arrays, write_arrays
-from connectx.jobs import new_executor
+from connectx.formats import read_arrays, write_arrays
+from connectx.jobs import LocalPool
 from connectx.runtime.board import LADDER
 from connectx.runtime.machine_code import CPU_FEATURES, is_x86_64_linux
 from connectx.runtime.native import compile_prove
@@ -60,8 +61,9 @@ def build_machine_code() -> MachineCode:
     if not is_x86_64_linux():
         raise ConnectXError("the machine code can be built only on x86-64 Linux")
     # numba settles on a CPU once, when it is imported, so this takes a process of its own.
-    with new_executor({"NUMBA_CPU_NAME": CPU, "NUMBA_CPU_FEATURES": FEATURES}) as process:
-        return process.submit(compile_machine_code).result()
+    target = {"NUMBA_CPU_NAME": CPU, "NUMBA_CPU_FEATURES": FEATURES}
+    with contextlib.closing(LocalPool(target)) as pool:
+        return pool.start(compile_machine_code).result()
 
 
 def compile_machine_code() -> MachineCode:

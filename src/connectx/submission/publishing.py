@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from connectx.errors import ConnectXError
 from connectx.files import check_writable, write_bytes
+from connectx.signals import stops_deferred
 from connectx.submission.keeping import keep_if_passed
-from connectx.submission.records import Packing, read_beside, write_packing
-from connectx.submission.validation import Report, ValidationSettings, save_report, validate_source
+from connectx.submission.records import Packing, Report, read_beside, write_beside
+from connectx.submission.validation import ValidationSettings, save_report, validate_source
 
 
 class Published(NamedTuple):
@@ -29,10 +30,11 @@ def publish(
     if report and not report.passed:
         out = out.with_suffix(".rejected.py")
     keep_if_passed(out)
-    write_bytes(out, data)
-    write_packing(out, packing)
-    if report:
-        save_report(out, data, report)
+    with stops_deferred():  # or the file could be left without its records
+        write_bytes(out, data)
+        write_beside(out, packing)
+        if report:
+            save_report(out, report, packing)
     return Published(out, packing, report)
 
 
@@ -46,5 +48,5 @@ def check_destination(out: Path) -> None:
 def holds_other_good_file(out: Path, data: bytes) -> bool:
     if not out.exists() or (present := out.read_bytes()) == data:
         return False
-    report = read_beside(out, "report", present)
-    return bool(report and report["passed"])
+    report = read_beside(out, Report, present)
+    return bool(report and report.passed)

@@ -1,13 +1,15 @@
 """What is kept beside an agent file. Each record holds the file's hash, and lapses with an edit."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
-from connectx.files import read_record, write_json
+from connectx.evaluation.forfeits import Forfeit
+from connectx.formats import read_record, write_record
 from connectx.runtime.board import LADDER, board_shape
 from connectx.runtime.styles import unused_network
+from connectx.settings import BoardSettings
 
 SUBMISSIONS = Path("submissions")
 DEFAULT_FILE = SUBMISSIONS / "submission.py"
@@ -16,6 +18,8 @@ RECORD_VERSION = 1
 
 @dataclass(frozen=True)
 class Packing:
+    KIND: ClassVar[str] = "pack"
+
     sha256: str
     model: str
     style: str
@@ -25,6 +29,43 @@ class Packing:
     network_good_moves: float | None  # on the built-in exam, if it is for the ladder's board
     chance_good_moves: float | None = None  # on the same
     shipped_good_moves: float | None = None
+
+    def __post_init__(self) -> None:
+        rows, columns, inarow = self.board
+        BoardSettings(rows, columns, inarow)  # vets one that was read back
+
+
+@dataclass
+class Report:
+    KIND: ClassVar[str] = "report"
+
+    sha256: str
+    settings: dict[str, Any]
+    passed: bool = False
+    problems: list[str] = field(default_factory=list)
+    forfeit: dict[str, Any] | None = None
+    entry: str = ""  # the callable that Kaggle will call
+    matches: list[dict[str, Any]] = field(default_factory=list)
+    bank_left_when_slow: float | None = None
+    slow_game: str = ""  # "finished" or "forfeited", if one had to be played to tell
+    solver: str | None = None  # what the file said that it used, if it is one of ours
+    log_lines: list[str] = field(default_factory=list)
+    network_good_moves: float | None = None  # if this project packed the file
+    chance_good_moves: float | None = None
+    shipped_good_moves: float | None = None
+    lost_games: list[Any] = field(default_factory=list)  # replays; once saved, their paths
+
+    @property
+    def passed_for_ladder(self) -> bool:
+        board = [self.settings.get(name) for name in vars(BoardSettings())]
+        return self.passed and board == LADDER.sizes
+
+    def fail_by(self, forfeit: Forfeit) -> None:
+        self.forfeit = forfeit.to_json()
+        self.problems.append(f"forfeit ({forfeit.kind}): {forfeit.cause}")
+
+
+Sidecar = TypeVar("Sidecar", Packing, Report)
 
 
 def note_on_board(board: list[int]) -> str | None:
@@ -41,17 +82,13 @@ def beside(file: Path, kind: str) -> Path:
     return file.with_name(f"{file.stem}.{kind}.json")
 
 
-def write_beside(file: Path, kind: str, record: dict[str, Any]) -> None:
-    write_json(beside(file, kind), {"version": RECORD_VERSION, **record})
+def write_beside(file: Path, record: Packing | Report) -> None:
+    write_record(beside(file, record.KIND), RECORD_VERSION, record)
 
 
-def read_beside(file: Path, kind: str, data: bytes) -> dict[str, Any] | None:
-    """The record of that kind, if it is about exactly these bytes."""
-    if not beside(file, kind).exists():
+def read_beside(file: Path, kind: type[Sidecar], data: bytes | None) -> Sidecar | None:
+    """The record of that kind, if it is about exactly these bytes. None stands for any bytes."""
+    if not (path := beside(file, kind.KIND)).exists():
         return None
-    record = read_record(beside(file, kind), RECORD_VERSION)
-    return record if record.get("sha256") == sha256_of(data) else None
-
-
-def write_packing(file: Path, packing: Packing) -> None:
-    write_beside(file, "pack", asdict(packing))
+    record = read_record(path, RECORD_VERSION, kind)
+    return record if data is None or record.sha256 == sha256_of(data) else None

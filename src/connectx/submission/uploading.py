@@ -2,15 +2,16 @@
 
 import contextlib
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.files import read_record, sole_use_of, write_bytes, write_json
+from connectx.files import sole_use_of, write_bytes
+from connectx.formats import read_record, write_record
 from connectx.shell import command_line
 from connectx.submission import kaggle_command as kaggle
-from connectx.submission.records import RECORD_VERSION, SUBMISSIONS, read_beside, sha256_of
+from connectx.submission.records import RECORD_VERSION, SUBMISSIONS, Packing, read_beside, sha256_of
 
 UPLOADS = SUBMISSIONS / "uploads"
 UPLOAD_FILE = "upload.json"
@@ -32,12 +33,16 @@ class Upload:
     score: str = ""
     error: str = ""
 
+    def __post_init__(self) -> None:
+        if Path(self.folder).name != self.folder:
+            raise ValueError("its folder is not a plain name")
+
     @property
     def copy(self) -> Path:
         return UPLOADS / self.folder / "submission.py"
 
     def save(self) -> None:
-        write_json(self.copy.with_name(UPLOAD_FILE), {"version": RECORD_VERSION, **asdict(self)})
+        write_record(self.copy.with_name(UPLOAD_FILE), RECORD_VERSION, self)
 
     def learn_from(self, entry: dict[str, Any]) -> None:
         self.ref, self.status, self.score = entry["ref"], entry["status"], entry["score"]
@@ -47,16 +52,15 @@ class Upload:
 
 def past_uploads() -> list[Upload]:
     paths = sorted(UPLOADS.glob(f"*/{UPLOAD_FILE}"))
-    records = (read_record(path, RECORD_VERSION) for path in paths)
-    return [Upload(**{k: v for k, v in record.items() if k != "version"}) for record in records]
+    return [read_record(path, RECORD_VERSION, Upload) for path in paths]
 
 
 def plan_upload(file: Path, source: bytes, message: str, again: bool) -> Upload:
     sha256 = sha256_of(source)
     if not again:
         refuse_repeat(sha256)
-    packing = read_beside(file, "pack", source)
-    model = packing["model"] if packing else None
+    packing = read_beside(file, Packing, source)
+    model = packing.model if packing else None
     # The tag lets `status` find the entry even if the reply to the upload is lost.
     folder = f"{time.strftime('%Y%m%d-%H%M%S')}-{sha256[:8]}"
     return Upload(folder, str(file), sha256, model, f"{message or file.name} [{folder}]")
@@ -88,6 +92,9 @@ def send(upload: Upload, source: bytes, again: bool) -> None:
                 advice = f"it may have gone through, so it was not retried; {see_status()}"
                 raise ConnectXError(f"{error}; {advice}") from error
             upload.status, upload.error = REFUSED, str(error)
+            raise
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(f"The upload may have gone through; {see_status()}.")
             raise
         finally:
             upload.save()

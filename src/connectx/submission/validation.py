@@ -1,9 +1,8 @@
 """Is a file fit to upload? Play it as Kaggle would, and report."""
 
-import glob
 import itertools
 import statistics
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,16 @@ from connectx.evaluation.exam import built_in_exam
 from connectx.evaluation.forfeits import Forfeit
 from connectx.evaluation.harness import BUILT_IN_AGENTS
 from connectx.evaluation.sandbox import Conditions, check_encoding, read_agent
-from connectx.files import write_json
+from connectx.files import failure_only_noted
 from connectx.jobs import Workers
 from connectx.progress import tracked
-from connectx.runtime.board import LADDER
 from connectx.runtime.clock import ACT_TIMEOUT, BANK
 from connectx.runtime.supply import SOLVER_LINE
 from connectx.settings import BoardSettings, setting
+from connectx.signals import stops_deferred
 from connectx.submission.keeping import keep_if_passed
-from connectx.submission.records import beside, read_beside, sha256_of, write_beside
+from connectx.submission.lost_games import delete_lost_games, save_lost_games
+from connectx.submission.records import Packing, Report, read_beside, sha256_of, write_beside
 from connectx.submission.trials import ITSELF, Outcome, Trial, run_trial
 
 SLOWDOWN = 8  # how much slower than a laptop an entrant found Kaggle's CPU
@@ -40,38 +40,17 @@ class ValidationSettings(BoardSettings):
     seed: int = setting(0, "reproduces the games", 0, 2**32 - 1)
 
 
-@dataclass
-class Report:
-    sha256: str
-    settings: dict[str, Any]
-    passed: bool = False
-    problems: list[str] = field(default_factory=list)
-    forfeit: dict[str, Any] | None = None
-    entry: str = ""  # the callable that Kaggle will call
-    matches: list[dict[str, Any]] = field(default_factory=list)
-    bank_left_when_slow: float | None = None
-    slow_game: str = ""  # "finished" or "forfeited", if one had to be played to tell
-    solver: str | None = None  # what the file said that it used, if it is one of ours
-    log_lines: list[str] = field(default_factory=list)
-    network_good_moves: float | None = None  # if this project packed the file
-    chance_good_moves: float | None = None
-    shipped_good_moves: float | None = None
-    lost_games: list[Any] = field(default_factory=list)  # replays; once saved, their paths
-
-    def fail_by(self, forfeit: Forfeit) -> None:
-        self.forfeit = forfeit.to_json()
-        self.problems.append(f"forfeit ({forfeit.kind}): {forfeit.cause}")
-
-
 def validate_file(file: Path, settings: ValidationSettings) -> Report:
     try:
         source = read_agent(file)
     except Forfeit as forfeit:
-        report, source = Report("", asdict(settings)), b""
+        report, packing = Report("", asdict(settings)), None
         report.fail_by(forfeit)
     else:
+        packing = read_beside(file, Packing, source)
         report = validate_source(source, settings)
-    save_report(file, source, report)
+    with failure_only_noted(), stops_deferred():
+        save_report(file, report, packing)
     return report
 
 
@@ -192,26 +171,20 @@ def low_scores(matches: list[dict[str, Any]], settings: ValidationSettings) -> l
     return problems
 
 
-def save_report(file: Path, source: bytes, report: Report) -> None:
+def save_report(file: Path, report: Report, packing: Packing | None) -> None:
     """Beside the file, with each lost game as a replay."""
-    for stale in file.parent.glob(glob.escape(file.stem) + ".lost-[0-9]*.json"):
-        stale.unlink()
-    replays = {beside(file, f"lost-{n}"): r for n, r in enumerate(report.lost_games, start=1)}
-    for path, replay in replays.items():
-        write_json(path, replay)
-    report.lost_games = [str(path) for path in replays]
-    packing = read_beside(file, "pack", source)
-    if packing and packing["network_good_moves"] is not None:
-        report.network_good_moves = packing["network_good_moves"]
+    if packing and packing.network_good_moves is not None:
+        report.network_good_moves = packing.network_good_moves
         vars(report).update(built_in_exam().baselines)
-    write_beside(file, "report", asdict(report))
+    replays, report.lost_games = report.lost_games, []
+    delete_lost_games(file)
+    report.lost_games = save_lost_games(file, replays)
+    write_beside(file, report)
     if packing:
         keep_if_passed(file)
 
 
 def has_passed(file: Path, source: bytes) -> bool:
     """Have exactly these bytes passed validation, on the ladder's board?"""
-    report = read_beside(file, "report", source)
-    return bool(
-        report and report["passed"] and ValidationSettings(**report["settings"]).shape == LADDER
-    )
+    report = read_beside(file, Report, source)
+    return bool(report and report.passed_for_ladder)

@@ -11,7 +11,7 @@ import numpy as np
 from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.evaluation.oracle import shared_solver
-from connectx.files import read_arrays, write_arrays
+from connectx.formats import read_arrays, write_arrays
 from connectx.jobs import Workers
 from connectx.progress import tracked
 from connectx.runtime.board import LADDER, Shape, canonical_key

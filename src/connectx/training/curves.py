@@ -55,7 +55,7 @@ def series(metrics: Metrics, name: str, baseline: str = "") -> tuple[np.ndarray,
     if name == "mistakes":
         values = 1 - values
     if rows and MEASURES[name].is_noisy:
-        weights = np.array([row["games"] if name == "reward" else 1 for row in rows])
+        weights = np.array([row.get("games", 1) if name == "reward" else 1 for row in rows])
         window = max(round(SMOOTHING * len(rows)), 1)
         values = trailing_sums(weights * values, window) / trailing_sums(weights, window)
     return minutes, values

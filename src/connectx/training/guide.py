@@ -16,7 +16,7 @@ import numpy as np
 from connectx import assets
 from connectx.compiling import cached_prove
 from connectx.evaluation.openings import random_opening
-from connectx.files import write_arrays
+from connectx.formats import write_arrays
 from connectx.jobs import Workers
 from connectx.models.backend import Model, keras
 from connectx.progress import tracked

@@ -16,6 +16,7 @@ from connectx.runtime.network import Network
 from connectx.settings import CONNECTX, BoardSettings, Settings, setting
 
 MINUTES_A_MONTH = 43_200
+ROUNDS_A_MINUTE = 30  # roughly
 SELF_PLAY = "self"
 DECAYING_SHARE = 0.7  # the learning rate falls to zero over this last part of a run
 
@@ -43,9 +44,19 @@ class OpponentSettings(Settings):
 class NetworkSettings(Design, RunSettings):
     input: str = setting("", "how the network sees the board", choices=("", *LAYOUTS))
     learning_rate: float = setting(0.001, "it falls to zero as the run ends", 1e-6, 1)
+    pretrained_minutes: float = setting(
+        0.0,
+        "how long --model was trained; a shorter run lowers its learning rate in proportion."
+        " It is read from the model unless you give this or --learning-rate",
+        0,
+        MINUTES_A_MONTH,
+    )
 
     def rate_at(self, progress: float) -> float:
-        return self.learning_rate * min((1 - progress) / DECAYING_SHARE, 1)
+        """A short run at the full rate would undo a long one, and have no time to relearn it."""
+        minutes = self.rounds / ROUNDS_A_MINUTE or self.minutes
+        peak = self.learning_rate * (minutes / max(minutes, self.pretrained_minutes))
+        return peak * min((1 - progress) / DECAYING_SHARE, 1)
 
 
 @dataclass(frozen=True)

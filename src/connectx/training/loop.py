@@ -2,16 +2,16 @@
 
 import contextlib
 import math
-import signal
 import sys
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from connectx.errors import ConnectXError
+from connectx.errors import ConnectXError, Divergence
 from connectx.jobs import Workers
 from connectx.models.recent import note_trained
 from connectx.progress import progress_bar
+from connectx.shell import command_line
+from connectx.signals import stops_deferred
 from connectx.training.assessment import Assessor, assessor_for
 from connectx.training.curves import Metrics, describe, describe_baselines
 from connectx.training.learner import Learner
@@ -25,44 +25,36 @@ REST_AFTER_ASSESSING = 12  # times as long as it took, which bounds its share of
 CHECKPOINT_SECONDS = 40
 
 
-def train_run(run: Run, in_sweep: bool = False) -> Metrics:
-    """Train until the budget is spent. On Ctrl-C, save the model and then let it through.
+def train_run(run: Run, sweep_is_stopping: Callable[[], bool] | None = None) -> Metrics:
+    """Train until the budget is spent. A stop signal waits for the round to end and be saved.
 
     A sweep's runs print nothing, and do not become what other commands take by default.
     """
-    started = time.monotonic()
-    game = game_for(run.settings)
-    with run.claimed(), Workers() as workers:
-        learner = learner_named(run.learner)(run.settings_to_build_from(), game, workers)
-        with contextlib.closing(learner):
-            sitting = Sitting(run, learner, assessor_for(run.settings, game), started, in_sweep)
-            try:
-                sitting.train()
-            except KeyboardInterrupt:
-                sitting.finish()
-                raise
-            sitting.finish()
-    return sitting.metrics
-
-
-@contextlib.contextmanager
-def ctrl_c_deferred() -> Iterator[None]:
-    """Let the block finish, so that nothing is left half updated. A second Ctrl-C does not wait."""
-    usual = signal.getsignal(signal.SIGINT)
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or usual is not signal.default_int_handler:
-        yield
-        return
-    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    started, game, trainer = time.monotonic(), game_for(run.settings), None
     try:
-        yield
-    finally:
-        was_pressed = signal.signal(signal.SIGINT, usual) is usual
-    if was_pressed:
-        raise KeyboardInterrupt
+        with run.claimed(), Workers() as workers:
+            learner = learner_named(run.learner)(run.settings_to_build_from(), game, workers)
+            with contextlib.closing(learner):
+                assessor = assessor_for(run.settings, game)
+                trainer = Trainer(run, learner, assessor, started, bool(sweep_is_stopping))
+                with stops_deferred() as signals:
+                    trainer.train_and_save(sweep_is_stopping or (lambda: bool(signals)))
+        return trainer.metrics
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(what_is_saved(run, trainer.metrics if trainer else None))
+        raise
 
 
-class Sitting:
+def what_is_saved(run: Run, trained: Metrics | None) -> str:
+    if not (saved := run.metrics()):
+        return "Stopped before anything was saved, so there is no model yet."
+    resume = f"To go on: {command_line('connectx', 'train', '--run', run.folder)}"
+    if lost := len(trained or saved) - len(saved):
+        return f"The last {lost} round(s) are lost, and the first {len(saved)} kept. {resume}"
+    return f"The model is saved. {resume}"
+
+
+class Trainer:
     """One process's stretch of a run."""
 
     def __init__(
@@ -71,6 +63,7 @@ class Sitting:
         self.run, self.learner, self.assessor = run, learner, assessor
         self.in_sweep = in_sweep
         self.metrics = run.restore(learner)
+        run.save_settings()  # only now, so that a refused resume changes nothing
         self.rounds_before = self.assessed_rounds = len(self.metrics)
         self.origin = started - (self.metrics[-1]["seconds"] if self.metrics else 0)
         self.saved_at = self.seconds
@@ -82,28 +75,38 @@ class Sitting:
 
     @property
     def progress(self) -> float:
-        settings = self.run.settings
-        if settings.rounds:
-            return len(self.metrics) / settings.rounds
-        return self.metrics[-1]["seconds"] / (60 * settings.minutes) if self.metrics else 0
+        return self.run.progress(self.metrics)
 
-    def train(self) -> None:
+    def train_and_save(self, is_stopping: Callable[[], bool]) -> None:
+        """A closed pipe, a dead worker or a forfeit is no reason to lose the rounds before it."""
+        try:
+            self.train(is_stopping)
+            if len(self.metrics) > self.assessed_rounds:
+                self.assess()
+        except Divergence:
+            raise
+        except Exception:
+            with contextlib.suppress(ConnectXError):
+                self.finish()
+            raise
+        self.finish()
+
+    def train(self, is_stopping: Callable[[], bool]) -> None:
         if not self.in_sweep:
             verb = "Resuming" if self.metrics else "Training"
             print(f"{verb} {self.run.learner} in {self.run.folder}", file=sys.stderr)
         with progress_bar(hidden=self.in_sweep) as bar:
             task = bar.add_task("starting", total=1)
-            while (progress := self.progress) < 1:
-                with ctrl_c_deferred():
-                    self.train_round(progress)
-                if self.seconds >= self.saved_at + CHECKPOINT_SECONDS:
-                    self.save()
+            while self.progress < 1 and not is_stopping():
+                self.train_round()
                 if self.is_assessment_due():
                     is_first = self.assessed_rounds == self.rounds_before
                     self.assess()
                     bar.update(task, description=describe(self.metrics))
                     if not self.in_sweep:
                         self.print_progress(is_first, has_bar=not bar.disable)
+                if self.seconds >= self.saved_at + CHECKPOINT_SECONDS:
+                    self.save()
                 bar.update(task, completed=self.progress)
 
     def print_progress(self, with_baselines: bool, has_bar: bool) -> None:
@@ -112,11 +115,11 @@ class Sitting:
         if not has_bar:
             print(f"{self.seconds:5.0f} s  {describe(self.metrics)}", file=sys.stderr)
 
-    def train_round(self, progress: float) -> None:
+    def train_round(self) -> None:
         number = len(self.metrics)
-        results = self.learner.learn(number, progress)
+        results = self.learner.learn(number, self.progress)
         if not all(map(math.isfinite, results.values())):
-            raise ConnectXError(
+            raise Divergence(
                 "training diverged; the last saved model is kept. Lower the learning rate"
             )
         self.metrics.append({"round": number, "seconds": round(self.seconds, 2), **results})
@@ -138,9 +141,9 @@ class Sitting:
         self.run.save(self.learner, self.metrics)
 
     def finish(self) -> None:
-        if len(self.metrics) > self.assessed_rounds:
-            self.assess()
-        if len(self.metrics) > self.rounds_before:
+        if not self.metrics:
+            return
+        if not self.run.is_saved(self.metrics) or len(self.metrics) > self.rounds_before:
             self.save()
-        if self.metrics and not self.in_sweep:
+        if not self.in_sweep:
             note_trained(self.run.folder)

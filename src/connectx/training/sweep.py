@@ -1,5 +1,6 @@
 """A grid of runs: one for each combination of the settings that are given as lists."""
 
+import contextlib
 import itertools
 import math
 import urllib.parse
@@ -10,10 +11,12 @@ from connectx.errors import ConnectXError
 from connectx.jobs import Workers
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.backend import keras
+from connectx.models.store import RUN_FILE
 from connectx.progress import tracked
+from connectx.scratch import scratch_folder
 from connectx.training.learner import NetworkSettings
 from connectx.training.loop import train_run
-from connectx.training.planning import plan_run
+from connectx.training.planning import fresh_run, plan_run, resumed, with_full_names
 from connectx.training.run import Run
 
 MAX_RUNS = 1000
@@ -29,8 +32,23 @@ def plan_sweep(folder: Path, grid: dict[str, Any]) -> list[Run]:
         point = dict(zip(axes, values, strict=True))
         name = urllib.parse.urlencode(sorted(point.items())).replace("&", ",")
         settings = grid | point
-        runs[name] = plan_run(folder / name, settings.pop("learner", None), settings)
+        runs[name] = plan_point(folder / name, settings.pop("learner", None), settings)
     return list(runs.values())
+
+
+def plan_point(folder: Path, learner: str | None, given: dict[str, Any]) -> Run:
+    """The file says all there is to say: a setting that it leaves out has its default."""
+    if not (folder / RUN_FILE).exists():
+        return plan_run(folder, learner, given)
+    saved, wanted = Run.open(folder), fresh_run(folder, learner, given)
+    settings = {k: v for k, v in vars(wanted.settings).items() if k != "pretrained_minutes"}
+    try:
+        run = resumed(saved, wanted.learner, settings | with_full_names(given))
+        if run != saved and run.progress(run.metrics()) > 1:
+            raise ConnectXError(f"{folder} has already trained for longer than the file asks")
+    except ConnectXError as error:
+        raise ConnectXError(f"{error}; give --run a new folder for this sweep") from error
+    return run
 
 
 def train_sweep(runs: list[Run]) -> None:
@@ -38,11 +56,26 @@ def train_sweep(runs: list[Run]) -> None:
     unfinished = [run for run in runs if not run.is_finished()]
     for run in unfinished:
         tune_tensorflow_for(run.settings)  # the workers inherit it
-    with Workers() as workers:
-        list(tracked(workers.map(train_alone, unfinished), len(unfinished), "training"))
+    with scratch_folder() as scratch, Workers() as workers:
+        jobs = [workers.start(train_alone, run, scratch / "stop") for run in unfinished]
+        try:
+            for job in tracked(jobs, len(jobs), "training"):
+                job.result()
+        except BaseException:
+            (scratch / "stop").touch()  # and let the runs under way save
+            for job in jobs:
+                with contextlib.suppress(Exception):
+                    job.result()
+            raise
 
 
-def train_alone(run: Run) -> None:
+def train_alone(run: Run, stop_sign: Path) -> None:
+    """Once `stop_sign` exists, it saves and returns."""
+    if stop_sign.exists():
+        return
     if isinstance(run.settings, NetworkSettings):
         keras.backend.clear_session()  # also loads Keras, on no run's time
-    train_run(run, in_sweep=True)
+    try:
+        train_run(run, stop_sign.exists)
+    except ConnectXError as error:
+        raise ConnectXError(f"{run.folder.name}: {error}") from error

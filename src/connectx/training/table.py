@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.files import read_arrays, write_arrays
+from connectx.formats import blaming, read_arrays, write_arrays
 from connectx.games.boards import BoardGame
 from connectx.games.game import Game
 from connectx.models.store import TABLE_FILE, TABLE_VERSION, find_model, holds_table, write_network
@@ -30,9 +30,8 @@ class Table:
         if not holds_table(folder):
             raise ConnectXError(f"{name} is not a run of tabular")
         arrays = read_arrays(folder / TABLE_FILE, TABLE_VERSION)
-        if not np.array_equal(arrays["places"], table.places):
-            raise ConnectXError(f"the table in {name} is for another game or board")
-        table.restore(arrays)
+        with blaming(folder / TABLE_FILE, "cannot be used"):
+            table.restore(arrays)
         return table
 
     def keys_of(self, states: np.ndarray) -> np.ndarray:
@@ -86,4 +85,6 @@ class Table:
         return {name: getattr(self, name) for name in ("places", "keys", "returns", "updates")}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
+        if not np.array_equal(state["places"], self.places):
+            raise ValueError("the table is for another game or board")
         self.keys, self.returns, self.updates = state["keys"], state["returns"], state["updates"]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from connectx.errors import ConnectXError
+from connectx.files import failure_only_noted
 from connectx.games.boards import BoardGame, Payoff
 from connectx.games.catalogue import GRIDWORLD
 from connectx.games.game import Game, random_moves
@@ -44,7 +45,7 @@ def score_run(run: Run, episodes: int, seed: int) -> dict[str, Any]:
         "game": run.settings.game,
         "learner": run.learner,
         "trained_seconds": metrics[-1]["seconds"] if metrics else 0,
-        "trained_moves": sum(row["moves"] for row in metrics),
+        "trained_moves": sum(row.get("moves", 0) for row in metrics),
         "episodes": episodes,
     } | {name: summary(play_episodes(game, p, episodes, seed)) for name, p in players.items()}
 
@@ -62,7 +63,9 @@ def summary(played: Episodes) -> dict[str, Any]:
 
 def film_run(run: Run, seed: int = 0) -> bool:
     game, brain = load_brain(run)
-    return save_film(game, greedy(brain.scores), seed, run.folder / FILM_FILE)
+    with failure_only_noted():
+        return save_film(game, greedy(brain.scores), seed, run.folder / FILM_FILE)
+    return False
 
 
 def policy_drawing(run: Run) -> str | None:

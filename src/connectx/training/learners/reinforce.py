@@ -7,7 +7,7 @@ import numpy as np
 
 from connectx.games.boards import Payoff
 from connectx.games.episodes import Turn, play_out, total_rewards, with_ended
-from connectx.games.game import Game, for_previous_mover
+from connectx.games.game import NO_FUTURE, Game, Step, for_previous_mover
 from connectx.jobs import Workers
 from connectx.models.backend import keras
 from connectx.models.descent import Descent, assign_variables, variable_arrays
@@ -22,6 +22,7 @@ REWARD_PRESETS = {
     "wary": Payoff(win=20, loss=-100, move=-1),
 }
 ILLEGAL_LOGIT = -1e9
+LEAST_DEVIATION = 1e-6
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class ReinforceSettings(OpponentSettings, NetworkSettings):
     loss_reward: float | None = setting(None, "in place of the preset's", -1e6, 1e6)
     move_reward: float | None = setting(None, "in place of the preset's", -1e6, 1e6)
     discount: float = setting(0.9, "what a reward one move later is worth", 0, 1)
-    baseline: bool = setting(True, "weigh a move by how far its return is above the batch's mean")
-    entropy: float = setting(0.15, "the reward for keeping the policy open, in deviations", 0, 10)
+    baseline: bool = setting(True, "centre and scale the returns of each batch")
+    entropy: float = setting(0.15, "the reward for keeping the policy open", 0, 10)
     games: int = setting(64, "games a gradient step", 1, 65_536)
     steps: int = setting(20, "gradient steps a round", 1, 10_000)
 
@@ -79,8 +80,9 @@ class Reinforce(Learner):
 
     def batch_of(self, turns: list[Turn]) -> list[np.ndarray]:
         states, legal, moves = map(np.concatenate, zip(*(turn[:3] for turn in turns), strict=True))
-        returns = movers_returns(turns, self.settings.discount)
-        weights = (returns - self.settings.baseline * returns.mean()) / (returns.std() + 1e-6)
+        weights = movers_returns(turns, self.settings.discount)
+        if self.settings.baseline:
+            weights = (weights - weights.mean()) / (weights.std() + LEAST_DEVIATION)
         return [self.brain.features(states), legal, moves, weights.astype(np.float32)]
 
     def loss(self, logits: Any, legal: Any, moves: Any, weights: Any) -> Any:
@@ -98,9 +100,23 @@ class Reinforce(Learner):
 
 
 def movers_returns(turns: list[Turn], discount: float) -> np.ndarray:
-    """What the side that made each move went on to collect. The other side's is carried along."""
-    returns = [np.zeros((0, 2))]
-    for *_, step in reversed(turns):
-        later = for_previous_mover(with_ended(returns[-1], step), step.signs)
-        returns.append(step.rewards + discount * later)
-    return np.concatenate(returns[::-1])[:, 0]
+    """What the side that made each move went on to collect.
+
+    There is no critic to value a state at a time limit, so it gets the batch's mean return. That
+    mean includes these values, which gives v = mean(collected) + mean(reach) * v.
+    """
+    steps = [turn.step for turn in turns]
+    collected = discounted_sums([step.rewards for step in steps], steps, discount)
+    timed_out = [np.outer(step.ended & (step.signs != NO_FUTURE), [1, 0]) for step in steps]
+    reach = discount * discounted_sums(timed_out, steps, discount)
+    if reach.mean() == 1:  # undiscounted, and no game ended: v has no bound, and favours no move
+        return collected
+    return collected + reach * collected.mean() / (1 - reach.mean())
+
+
+def discounted_sums(rewards: list[np.ndarray], steps: list[Step], discount: float) -> np.ndarray:
+    """For each move's mover, from that move on. The other side's sum is carried along."""
+    sums = [np.zeros((0, 2))]
+    for paid, step in zip(reversed(rewards), reversed(steps), strict=True):
+        sums.append(paid + discount * for_previous_mover(with_ended(sums[-1], step), step.signs))
+    return np.concatenate(sums[::-1])[:, 0]
