@@ -35,7 +35,7 @@ play: $(INSTALLED) ## Play and review games in the browser
 	@$(BIN)/connectx play $(ARGS)
 
 bench: $(INSTALLED) ## Time each command and Python call, beside the peers that are installed
-	@$(BIN)/python -m benchmarks.doors $(ARGS)
+	@$(BIN)/python -m benchmarks.commands $(ARGS)
 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)

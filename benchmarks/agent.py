@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from benchmarks.peer import peer_scores
 from connectx.cli.printing import duration
-from connectx.evaluation.harness import configuration_of, observation_of
-from connectx.evaluation.sandbox import Conditions, Sandbox
-from connectx.files import MEGABYTE
-from connectx.jobs import Workers, core_count
-from connectx.runtime.board import LADDER
-from connectx.runtime.clock import ACT_TIMEOUT, BANK
-from connectx.runtime.position import Position
+from connectx.matches.kaggle_env import configuration_of, observation_of
+from connectx.matches.sandbox import Conditions, Sandbox
+from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK
+from connectx.runtime.rules.board import LADDER
+from connectx.runtime.rules.position import Position
+from connectx.system.files import MEGABYTE
+from connectx.system.jobs import Workers, core_count
+from support.bitbully_peer import peer_scores
 
 SLACK = 2  # the peer picks among moves that keep its value and are this close to its best score
 

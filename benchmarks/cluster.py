@@ -4,44 +4,18 @@ Ray probes outside addresses, so run this in a network of its own:
 unshare --map-root-user --net --pid --mount-proc --kill-child python -m benchmarks.cluster
 """
 
-import contextlib
-import os
-import secrets
-import socket
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Iterator
 
 from connectx import assets
 from connectx.cli.printing import duration, print_table
 from connectx.games.boards import BoardGame
-from connectx.jobs import Workers, core_count, jobs_on
 from connectx.models.store import read_network
-from connectx.training.labels import label_games
-from connectx.training.selfplay import play_by_search
+from connectx.system.jobs import Workers, core_count, jobs_on
+from connectx.training.data.labels import label_games
+from connectx.training.data.selfplay import play_by_search
+from support.ray_cluster import two_node_cluster
 
-HOST, PORT, CLIENT_PORT = "127.0.0.1", 6379, 10001
 JOBS, EMPTY_JOBS = 8, 300
-
-
-@contextlib.contextmanager
-def two_node_cluster() -> Iterator[tuple[str, str]]:
-    """A core each. Gives its two addresses; it stops with the namespace."""
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        raise SystemExit(__doc__)
-    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0"}
-    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex()
-    start = [sys.executable, "-m", "ray.scripts.scripts", "start", f"--node-ip-address={HOST}"]
-    start += ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]
-    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
-        head = ["--head", f"--port={PORT}", "--include-dashboard=false", f"--temp-dir={home}"]
-        head += [f"--ray-client-server-port={CLIENT_PORT}"]
-        for node in (head, [f"--address={HOST}:{PORT}"]):
-            subprocess.run(start + node, cwd=home, check=True, stdout=subprocess.DEVNULL)
-        yield f"{HOST}:{PORT}", f"ray://{HOST}:{CLIENT_PORT}"
 
 
 def seconds_for(workers: Workers, jobs: list[tuple], at_once: bool) -> float:

@@ -11,11 +11,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from connectx.cli.printing import print_table
-from connectx.games.catalogue import is_atari, make_env
+from connectx.games.registry import is_atari, make_env
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.training.learners.dqn import DQN, DQNSettings
-from connectx.training.planning import plan_run
-from connectx.training.stage import game_for
+from connectx.training.runs.planning import plan_run
+from connectx.training.runs.stage import game_for
 
 COMMON = {"double": False, "dueling": False, "lookahead": 1, "warm_up": 256, "memory": 10_000}
 PEERS_DEFAULTS = {"games": 1, "batch_size": 32, "moves_a_step": 4, "burst": 1}

@@ -10,17 +10,17 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.peer import peer_scores
 from benchmarks.searchers import WON, alpha_beta, monte_carlo
-from connectx.evaluation.oracle import moves_keeping, shared_solver
-from connectx.evaluation.players import shared_supply
+from connectx.matches.players import shared_supply
 from connectx.models.store import read_network
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER
-from connectx.runtime.clock import Clock
-from connectx.runtime.position import Position
-from connectx.runtime.solver import WIN
-from connectx.runtime.styles import PerfectStyle
+from connectx.oracle import moves_keeping, shared_solver
+from connectx.runtime.agent.clock import Clock
+from connectx.runtime.agent.styles import PerfectStyle
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER
+from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.solver import WIN
+from support.bitbully_peer import peer_scores
 
 NEVER = LADDER.cells
 NETWORK_NOISE = 0.02  # so that its games differ

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks.measuring import connectx
-from connectx.evaluation.notation import format_moves
-from connectx.evaluation.openings import random_opening
+from connectx.matches.openings import random_opening
 from connectx.models.backend import keras
-from connectx.runtime.board import LADDER
+from connectx.notation import format_moves
+from connectx.runtime.rules.board import LADDER
 from connectx.submission.records import Report, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
 

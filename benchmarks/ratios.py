@@ -9,9 +9,9 @@ from benchmarks import selfplay
 from benchmarks.inputs import Inputs
 from benchmarks.measuring import connectx, cost_of
 from connectx import assets
+from connectx.analysis.exam import built_in_exam
 from connectx.cli.printing import print_table
-from connectx.evaluation.exam import built_in_exam
-from connectx.evaluation.harness import kaggle_environments
+from connectx.matches.kaggle_env import kaggle_environments
 from connectx.models.loading import ModelHints, load_and_export
 
 Ratios = Iterator[tuple[str, float]]
@@ -20,7 +20,7 @@ EVALUATE_GAMES = 30
 PEER_SOLVING = """
 import sys
 sys.path.append({root!r})
-from benchmarks.peer import bitbully_core, peer_board, peer_value
+from support.bitbully_peer import bitbully_core, peer_board, peer_value
 engine = bitbully_core.BitBullyCore()
 for line in open({file!r}):
     print(peer_value(engine, peer_board([int(column) - 1 for column in line.strip()])))

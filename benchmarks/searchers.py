@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from connectx.runtime.board import LADDER, column_cells, safe_cells, threat_cells
 from connectx.runtime.jit import compile_entry, count_bits
+from connectx.runtime.rules.board import LADDER, column_cells, safe_cells, threat_cells
 
 compile_entry(lambda: None)  # lets numba call the rules
 CENTRE_FIRST = (3, 2, 4, 1, 5, 0, 6)

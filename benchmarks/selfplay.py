@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from connectx.games.boards import BoardGame
-from connectx.jobs import Workers
-from connectx.runtime.board import LADDER
-from connectx.runtime.network import Network
-from connectx.runtime.pauses import keep_freed_memory
-from connectx.training.selfplay import play_by_search
+from connectx.runtime.network.network import Network
+from connectx.runtime.process_tuning import keep_freed_memory
+from connectx.runtime.rules.board import LADDER
+from connectx.system.jobs import Workers
+from connectx.training.data.selfplay import play_by_search
 
 SECONDS, TURNS = 2, 64
 Stepper = Callable[[], int]  # does some work, and says how many positions it covered

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 from bitbully import bitbully_core
 
-from benchmarks.peer import peer_board, peer_value
 from connectx import assets
+from connectx.analysis.position_files import read_positions
 from connectx.cli.printing import duration, print_table
 from connectx.compiling import cached_prove
-from connectx.evaluation.notation import parse_moves, positions_along
-from connectx.evaluation.openings import random_opening
-from connectx.evaluation.position_files import read_positions
-from connectx.runtime.board import LADDER
-from connectx.runtime.machine_code import check_machine, executable
-from connectx.runtime.solver import CompiledSolver
+from connectx.matches.openings import random_opening
+from connectx.notation import parse_moves, positions_along
+from connectx.runtime.rules.board import LADDER
+from connectx.runtime.solver.machine_code import check_machine, executable
+from connectx.runtime.solver.solver import CompiledSolver
 from connectx.submission.machine_code import shipped_machine_code
+from support.bitbully_peer import peer_board, peer_value
 
 GENERATED = {6: 20, 11: 100, 16: 500}  # positions, by ply
 

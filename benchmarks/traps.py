@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.fallible import POOLS, defender_points
 from connectx import assets
 from connectx.cli.printing import print_table
-from connectx.evaluation.ratings import Sample, score_interval
-from connectx.jobs import Workers
+from connectx.matches.ratings import Sample, score_interval
+from connectx.system.jobs import Workers
 
 
 def main() -> None:

@@ -11,10 +11,10 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import strategies as st
 
-from connectx.evaluation.harness import kaggle_environments
-from connectx.evaluation.notation import position_from_board, position_from_moves
-from connectx.runtime.board import LADDER, board_shape
-from connectx.runtime.position import Position
+from connectx.matches.kaggle_env import kaggle_environments
+from connectx.notation import position_from_board, position_from_moves
+from connectx.runtime.rules.board import LADDER, board_shape
+from connectx.runtime.rules.position import Position
 
 RANDOM_AGENT = """
     import random

@@ -4,13 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from connectx.analysis.solving import Solution, solve
     from connectx.api import grade, pack, train, validate
     from connectx.errors import ConnectXError
-    from connectx.evaluation.solving import Solution, solve
 
 __all__ = ["ConnectXError", "Solution", "grade", "pack", "solve", "train", "validate"]
 
-HOMES = {"ConnectXError": "errors", "Solution": "evaluation.solving", "solve": "evaluation.solving"}
+HOMES = {"ConnectXError": "errors", "Solution": "analysis.solving", "solve": "analysis.solving"}
 
 
 def __getattr__(name: str) -> Any:

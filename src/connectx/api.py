@@ -9,21 +9,21 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from connectx.analysis.grading import grade_player, load_exam
 from connectx.errors import ConnectXError
-from connectx.evaluation.grading import grade_player, load_exam
-from connectx.evaluation.players import load_player
-from connectx.jobs import jobs_on
+from connectx.matches.players import load_player
 from connectx.models.loading import ModelHints
 from connectx.models.store import MODEL_FILE, run_folder
-from connectx.scratch import scratch_folder
 from connectx.settings import BoardSettings, Settings, check_names
 from connectx.submission.packing import pack_model
 from connectx.submission.publishing import Published, check_destination, publish
 from connectx.submission.records import DEFAULT_FILE, Report, note_on_board
 from connectx.submission.validation import ValidationSettings, validate_file
-from connectx.training.curves import Metrics
-from connectx.training.loop import train_run
-from connectx.training.planning import plan_run
+from connectx.system.jobs import jobs_on
+from connectx.system.scratch import scratch_folder
+from connectx.training.runs.curves import Metrics
+from connectx.training.runs.loop import train_run
+from connectx.training.runs.planning import plan_run
 
 Chosen = TypeVar("Chosen", bound=Settings)
 PathLike = str | os.PathLike[str]

@@ -5,15 +5,15 @@ import hashlib
 from pathlib import Path
 
 from connectx import runtime
-from connectx.runtime.board import Shape
 from connectx.runtime.jit import Function, compile_entry
-from connectx.runtime.native import NativeProve, numba_prove
+from connectx.runtime.rules.board import Shape
+from connectx.runtime.solver.native import NativeProve, numba_prove
 
 
 @functools.cache
 def kernel_digest() -> str:
     """Keys the cache, since numba itself watches only an entry's own file."""
-    sources = sorted(Path(runtime.__file__).parent.glob("*.py"))
+    sources = sorted(Path(runtime.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
 
 

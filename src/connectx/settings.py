@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.runtime.board import Shape, board_shape
+from connectx.runtime.rules.board import Shape, board_shape
 
 CONNECTX = "connectx"  # among the games
 MAX_BOARD_SIDE = 32

@@ -9,14 +9,14 @@ import time
 import pytest
 
 from connectx.cli import COMMANDS
-from connectx.evaluation.harness import replay_of
-from connectx.runtime.board import LADDER
-from connectx.shell import command_line
+from connectx.matches.kaggle_env import replay_of
+from connectx.runtime.rules.board import LADDER
 from connectx.submission.records import Report, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
+from connectx.system.shell import command_line
+from support.fake_kaggle import FakeKaggle
 from tests.helpers import RANDOM_AGENT, metrics_of, random_position, write_agent
 from tests.processes import last_words, processes_of, started, wait_until
-from tests.submission.fake_kaggle import FakeKaggle
 
 STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 SEED = os.environ.get("STRESS_SEED", "0")

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from connectx.evaluation.harness import built_in_move
 from connectx.games import tictactoe
 from connectx.games.boards import BoardGame, Payoff, arrangements
-from connectx.games.episodes import play_out, total_rewards
 from connectx.games.game import random_moves
 from connectx.games.opponents import best_columns, negamax_chances, random_opponent
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER, board_shape
-from connectx.runtime.position import Position
+from connectx.games.rollouts import play_out, total_rewards
+from connectx.matches.kaggle_env import built_in_move
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER, board_shape
+from connectx.runtime.rules.position import Position
 from tests.helpers import after, kaggle_rules, random_position, shapes
 
 PAYOFF = Payoff(win=20, loss=-100, draw=3, move=-1)

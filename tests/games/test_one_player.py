@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from connectx.games.catalogue import one_player_game
+from connectx.games.registry import one_player_game
 from connectx.games.snake import PATIENCE, Snake
-from connectx.training.replay import Replay
-from connectx.training.run import Run
-from connectx.training.trained import load_brain
+from connectx.training.data.replay_buffer import Replay
+from connectx.training.runs.playback import load_brain
+from connectx.training.runs.run import Run
 
 LEFT, STRAIGHT, RIGHT = range(3)
 
@@ -34,7 +34,7 @@ gymnasium.register("Treadmill-v0", Treadmill, max_episode_steps=2)
 
 @pytest.fixture(autouse=True)
 def short_glimpses(monkeypatch):
-    monkeypatch.setattr("connectx.training.assessment.EPISODE_MOVES", 30)
+    monkeypatch.setattr("connectx.training.runs.assessment.EPISODE_MOVES", 30)
     monkeypatch.setattr("connectx.games.scoring.FILM_FRAMES", 30)
 
 

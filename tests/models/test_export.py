@@ -7,8 +7,8 @@ from connectx.errors import ConnectXError
 from connectx.models.backend import keras
 from connectx.models.export import Reading, check_parity, export
 from connectx.models.graph import Graph
-from connectx.runtime.board import LADDER
-from connectx.runtime.layers import ACTIVATIONS
+from connectx.runtime.network.layers import ACTIVATIONS
+from connectx.runtime.rules.board import LADDER
 from connectx.submission.packing import game_positions
 
 POSITIONS = game_positions(LADDER)[:16]

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import board_shape
-from connectx.runtime.position import Position
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import board_shape
+from connectx.runtime.rules.position import Position
 from tests.helpers import drawn, kaggle_rules, random_position, shapes
 
 

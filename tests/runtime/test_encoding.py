@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER
-from connectx.runtime.encoding import LAYOUTS, encode, line_matrix
+from connectx.runtime.network.encoding import LAYOUTS, encode, line_matrix
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER
 from tests.helpers import after
 
 DEFINITIONS = {

@@ -15,12 +15,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks.peer import peer_scores
-from connectx.evaluation.harness import configuration_of, kaggle_environments, observation_of
-from connectx.evaluation.sandbox import Conditions, Sandbox
-from connectx.runtime.board import LADDER, board_shape
-from connectx.runtime.pauses import blas_thread_controls
-from connectx.runtime.position import Position
+from connectx.matches.kaggle_env import configuration_of, kaggle_environments, observation_of
+from connectx.matches.sandbox import Conditions, Sandbox
+from connectx.runtime.process_tuning import blas_thread_controls
+from connectx.runtime.rules.board import LADDER, board_shape
+from connectx.runtime.rules.position import Position
+from support.bitbully_peer import peer_scores
 from tests.helpers import (
     after,
     load_agent,

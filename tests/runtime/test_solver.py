@@ -6,15 +6,15 @@ from bitbully import bitbully_core
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.peer import peer_board
 from connectx import assets
 from connectx.compiling import cached_prove
-from connectx.evaluation.oracle import compiled_solver, shared_solver
-from connectx.runtime.board import LADDER, board_shape
-from connectx.runtime.guide import softplus_in_bits
-from connectx.runtime.position import Position
-from connectx.runtime.solver import CompiledSolver, Limit, Solver
-from connectx.runtime.zugzwang import follow_up_ceiling
+from connectx.oracle import compiled_solver, shared_solver
+from connectx.runtime.rules.board import LADDER, board_shape
+from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.follow_up import follow_up_ceiling
+from connectx.runtime.solver.guide import softplus_in_bits
+from connectx.runtime.solver.solver import CompiledSolver, Limit, Solver
+from support.bitbully_peer import peer_board
 from tests.helpers import after, minimax_scores, random_position, shapes, sign
 
 EMPTY_CELLS = 10  # few enough for plain minimax

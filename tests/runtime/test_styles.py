@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.peer import peer_scores
-from connectx.evaluation.exam import built_in_exam
-from connectx.evaluation.harness import built_in_move
-from connectx.evaluation.players import shared_supply
-from connectx.runtime.board import LADDER, board_shape
-from connectx.runtime.clock import Clock
-from connectx.runtime.heuristic import heuristic_opinion
-from connectx.runtime.position import Position
-from connectx.runtime.search import search_move
-from connectx.runtime.styles import STYLES, PerfectStyle, make_style
-from connectx.runtime.supply import SolverSupply
+from connectx.analysis.exam import built_in_exam
+from connectx.matches.kaggle_env import built_in_move
+from connectx.matches.players import shared_supply
+from connectx.runtime.agent.clock import Clock
+from connectx.runtime.agent.styles import STYLES, PerfectStyle, make_style
+from connectx.runtime.mcts.search import search_move
+from connectx.runtime.network.heuristic import heuristic_opinion
+from connectx.runtime.rules.board import LADDER, board_shape
+from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.loader import SolverSupply
+from support.bitbully_peer import peer_scores
 from tests.helpers import after, minimax_scores, random_position, shapes, sign
 
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from connectx.evaluation.exam import built_in_exam
-from connectx.evaluation.oracle import shared_solver
-from connectx.runtime.board import LADDER
-from connectx.runtime.network import Opinion
-from connectx.runtime.solver import LOSS, NO_LIMIT
-from connectx.runtime.traps import Trapper
+from connectx.analysis.exam import built_in_exam
+from connectx.oracle import shared_solver
+from connectx.runtime.agent.traps import Trapper
+from connectx.runtime.network.network import Opinion
+from connectx.runtime.rules.board import LADDER
+from connectx.runtime.solver.solver import LOSS, NO_LIMIT
 
 
 def all_look_winning(batch):

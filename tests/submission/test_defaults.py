@@ -13,10 +13,10 @@ import pytest
 import connectx
 from connectx.models.backend import import_keras
 from connectx.models.recent import note_trained
-from connectx.shell import command_line
 from connectx.submission import publishing
 from connectx.submission.records import Report, sha256_of
 from connectx.submission.validation import has_passed
+from connectx.system.shell import command_line
 
 SMALL_TABLE = ("tabular", "--rows", 4, "--columns", 4, "--inarow", 3)
 ENTRY = Path("submissions/submission.py")

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from connectx import assets
-from connectx.evaluation.harness import configuration_of, observation_of
+from connectx.matches.kaggle_env import configuration_of, observation_of
 from connectx.models.backend import keras
 from connectx.models.export import check_parity
 from connectx.models.loading import ModelHints, load_and_export
-from connectx.runtime.board import LADDER, board_shape
+from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.submission.bundle import bundle
 from connectx.submission.modules import modules_in_order
 from connectx.submission.packing import game_positions

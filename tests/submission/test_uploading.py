@@ -6,13 +6,13 @@ from dataclasses import asdict
 
 import pytest
 
-from connectx.evaluation.harness import make_environment
-from connectx.runtime.board import LADDER
+from connectx.matches.kaggle_env import make_environment
+from connectx.runtime.rules.board import LADDER
 from connectx.submission import kaggle_command, uploading
 from connectx.submission.records import Report, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
+from support.fake_kaggle import DATE, HANG_UP, KEY, FakeKaggle
 from tests.helpers import RANDOM_AGENT, needs_x86_linux, write_agent
-from tests.submission.fake_kaggle import DATE, HANG_UP, KEY, FakeKaggle
 
 
 @pytest.fixture(autouse=True)

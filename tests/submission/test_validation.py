@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from connectx.evaluation.replays import parse_episode
-from connectx.evaluation.sandbox import Conditions
+from connectx.analysis.episodes import parse_episode
+from connectx.matches.sandbox import Conditions
 from connectx.submission.validation import bank_left
 from tests.helpers import RANDOM_AGENT, write_agent
 

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from connectx.evaluation.exam import built_in_exam
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import board_shape
-from connectx.runtime.network import Opinion
-from connectx.runtime.search import ROOT, SearchTree
-from connectx.training import gumbel
-from connectx.training.gumbel import CachedJudge, GumbelSearch, halving_schedule
+from connectx.analysis.exam import built_in_exam
+from connectx.runtime.mcts.search import SEARCH_ROOT, SearchTree
+from connectx.runtime.network.network import Opinion
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import board_shape
+from connectx.training.data import gumbel
+from connectx.training.data.gumbel import CachedJudge, GumbelSearch, halving_schedule
 from tests.helpers import minimax_scores, random_position, sign
 
 
@@ -52,9 +52,9 @@ def test_what_either_search_proves_is_true(sizes, plies):
             assert sign(scores[move]) == sign(scores[policy.argmax()]) == guess == value
 
         tree = SearchTree(position, position.legal_moves(), blind, nodes=4000)
-        while not tree.forest.proven[ROOT]:
+        while not tree.forest.proven[SEARCH_ROOT]:
             tree.simulate()
-        assert -tree.forest.worth[ROOT] == value
+        assert -tree.forest.worth[SEARCH_ROOT] == value
 
 
 def test_one_simulation_samples_from_the_policy():

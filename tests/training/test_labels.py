@@ -1,12 +1,12 @@
 import numpy as np
 
-from connectx.evaluation.oracle import shared_solver
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER
-from connectx.runtime.position import Position
-from connectx.training.labels import LABEL_FIELDS, label_games
+from connectx.oracle import shared_solver
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER
+from connectx.runtime.rules.position import Position
+from connectx.training.data.labels import LABEL_FIELDS, label_games
+from connectx.training.data.ring_buffer import Memory
 from connectx.training.learners.distill import UNKNOWN, training_batch
-from connectx.training.memory import Memory
 from tests.helpers import after, minimax_scores, sign
 
 

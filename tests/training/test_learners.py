@@ -4,15 +4,15 @@ import json
 import numpy as np
 import pytest
 
-from connectx.evaluation.exam import built_in_exam
+from connectx.analysis.exam import built_in_exam
 from connectx.games.boards import BoardGame
-from connectx.games.episodes import Turn, play_out
 from connectx.games.game import Step
+from connectx.games.rollouts import Turn, play_out
 from connectx.models.backend import keras
 from connectx.models.store import read_network
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER, board_shape
-from connectx.runtime.position import Position
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER, board_shape
+from connectx.runtime.rules.position import Position
 from connectx.training.learners.dqn import DQN, DQNSettings
 from connectx.training.learners.reinforce import Reinforce, ReinforceSettings, movers_returns
 from tests.helpers import RANDOM_AGENT, load_agent, metrics_of, minimax_scores, sign, write_agent

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 from connectx.errors import ConnectXError
-from connectx.formats import read_arrays
-from connectx.training import loop
+from connectx.system.formats import read_arrays
 from connectx.training.learners.dqn import DQN
-from connectx.training.planning import plan_run
-from connectx.training.run import Run
-from connectx.training.stage import game_for
+from connectx.training.runs import loop
+from connectx.training.runs.planning import plan_run
+from connectx.training.runs.run import Run
+from connectx.training.runs.stage import game_for
 from tests.helpers import metrics_of
 
 BOARD = ("--rows", 4, "--columns", 4, "--inarow", 3)
@@ -45,7 +45,7 @@ def test_a_seed_reproduces_a_run(cli, project, learner):
 def test_after_kill_9_the_same_command_resumes_with_everything(cli, project):
     arguments = ["train", "dqn", *map(str, BOARD + SMALL["dqn"]), "--rounds", "25"]
     code = (
-        "import connectx.cli as cli, connectx.training.loop as loop;"
+        "import connectx.cli as cli, connectx.training.runs.loop as loop;"
         "loop.CHECKPOINT_SECONDS = 0; cli.main()"
     )
     with subprocess.Popen([sys.executable, "-c", code, *arguments]) as training:

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 
 from connectx import assets
+from connectx.analysis.exam import built_in_exam
 from connectx.errors import ConnectXError
-from connectx.evaluation.exam import built_in_exam
-from connectx.files import sole_use_of
-from connectx.formats import read_arrays
 from connectx.models.backend import keras
 from connectx.models.recent import newest_run
 from connectx.models.store import RUN_VERSION, read_network
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER, canonical_key
-from connectx.shell import command_line
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER, canonical_key
+from connectx.system.files import sole_use_of
+from connectx.system.formats import read_arrays
+from connectx.system.shell import command_line
 from connectx.training.learners.distill import Distill
-from connectx.training.loop import train_run
-from connectx.training.planning import plan_run
+from connectx.training.runs.loop import train_run
+from connectx.training.runs.planning import plan_run
 from tests.helpers import metrics_of
 from tests.processes import started
 

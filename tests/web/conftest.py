@@ -2,10 +2,10 @@ import contextlib
 
 import pytest
 
-from connectx.evaluation.players import load_player
-from connectx.runtime.board import LADDER
+from connectx.matches.players import load_player
+from connectx.runtime.rules.board import LADDER
 from connectx.web.games import ConnectXPage
-from connectx.web.opponent import Opponent
+from connectx.web.seated_agent import Opponent
 from connectx.web.server import create_app
 
 

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from connectx.cli.play import tictactoe_page
-from connectx.evaluation.harness import replay_of
-from connectx.runtime.board import LADDER
+from connectx.matches.kaggle_env import replay_of
+from connectx.runtime.rules.board import LADDER
 from connectx.web.server import create_app, listen
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

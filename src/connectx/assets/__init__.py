@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from connectx.formats import read_arrays
-from connectx.runtime.book import Book
+from connectx.runtime.solver.book import Book
+from connectx.system.formats import read_arrays
 
 FOLDER = Path(__file__).parent
 BOOK = FOLDER / "book.npz"

@@ -9,7 +9,7 @@ import sys
 from concurrent.futures import BrokenExecutor
 
 from connectx.errors import ConnectXError, is_out_of_memory
-from connectx.signals import stops_as_interrupts, was_interrupted
+from connectx.system.signals import stops_as_interrupts, was_interrupted
 
 COMMANDS = {
     "train": "train a network or a table, as a run under build/runs/",

@@ -3,8 +3,8 @@
 import argparse
 
 from connectx.cli.flags import Parser, settings_from
-from connectx.evaluation.players import Player, load_player
-from connectx.evaluation.sandbox import Conditions
+from connectx.matches.players import Player, load_player
+from connectx.matches.sandbox import Conditions
 from connectx.models.loading import ModelHints
 from connectx.submission.validation import ValidationSettings
 

@@ -4,9 +4,9 @@ from typing import Any
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import duration, plain, print_json, print_table, results
-from connectx.evaluation.arena import ArenaSettings, arena_report, play_round_robin, replay_saver
-from connectx.files import check_writable
-from connectx.jobs import jobs_on
+from connectx.matches.arena import ArenaSettings, arena_report, play_round_robin, replay_saver
+from connectx.system.files import check_writable
+from connectx.system.jobs import jobs_on
 
 
 def main(arguments: list[str]) -> None:

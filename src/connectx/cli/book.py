@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from connectx import assets
+from connectx.builders.book import build_book, check_book, write_book
 from connectx.cli.flags import Parser, at_least
 from connectx.cli.printing import print_json
-from connectx.files import BUILD, check_writable, sole_use_of
-from connectx.jobs import jobs_on
-from connectx.training.book import build_book, check_book, write_book
+from connectx.system.files import BUILD, check_writable, sole_use_of
+from connectx.system.jobs import jobs_on
 
 PROGRESS_FOLDER = BUILD / "book"
 

@@ -1,14 +1,14 @@
 from pathlib import Path
 from typing import Any
 
+from connectx.analysis.exam import BASELINES
 from connectx.cli.flags import Parser
 from connectx.cli.printing import percent, print_json, print_table
-from connectx.evaluation.exam import BASELINES
-from connectx.files import BUILD, check_writable
 from connectx.models.store import run_folder
-from connectx.training.comparison import compare_runs, runs_in
-from connectx.training.curves import MEASURES, Measure
-from connectx.training.run import Run
+from connectx.system.files import BUILD, check_writable
+from connectx.training.runs.comparison import compare_runs, runs_in
+from connectx.training.runs.curves import MEASURES, Measure
+from connectx.training.runs.run import Run
 
 DEFAULT_PICTURE = BUILD / "compare.png"
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")

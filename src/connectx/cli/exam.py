@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from connectx import assets
+from connectx.analysis.exam import EXAM_SIZE, make_exam
 from connectx.cli.flags import Parser, at_least
-from connectx.evaluation.exam import EXAM_SIZE, make_exam
-from connectx.files import check_writable
-from connectx.runtime.board import LADDER
+from connectx.runtime.rules.board import LADDER
+from connectx.system.files import check_writable
 
 
 def main(arguments: list[str]) -> None:

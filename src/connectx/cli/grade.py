@@ -2,16 +2,16 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
+from connectx.analysis.exam import BASELINES
+from connectx.analysis.grading import grade_player, load_exam
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, at_least, settings_from
 from connectx.cli.printing import percent, print_json, print_table, value_word
-from connectx.evaluation.exam import BASELINES
-from connectx.evaluation.grading import grade_player, load_exam
-from connectx.evaluation.notation import draw_board
-from connectx.jobs import jobs_on
-from connectx.runtime.board import Shape
+from connectx.notation import draw_board
+from connectx.runtime.rules.board import Shape
 from connectx.settings import BoardSettings
-from connectx.shell import command_line
+from connectx.system.jobs import jobs_on
+from connectx.system.shell import command_line
 
 
 def main(arguments: list[str]) -> None:

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from connectx import assets
+from connectx.builders.guide import GuideSettings, train_guide
 from connectx.cli.flags import Parser, settings_from
-from connectx.files import check_writable
-from connectx.training.guide import GuideSettings, train_guide
+from connectx.system.files import check_writable
 
 
 def main(arguments: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 from connectx.cli.printing import plain
 from connectx.errors import ConnectXError
-from connectx.runtime.supply import INTERPRETER, MACHINE_CODE, NUMBA
+from connectx.runtime.solver.loader import INTERPRETER, MACHINE_CODE, NUMBA
 from connectx.submission.entries import log_folder
 from connectx.submission.logs import fetch_logs, solvers_in_logs
 from connectx.submission.uploading import see_status

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from connectx import assets
+from connectx.builders.machine_code import build_machine_code
 from connectx.cli.flags import Parser
-from connectx.files import check_writable
-from connectx.submission.machine_code import build_machine_code
+from connectx.system.files import check_writable
 
 
 def main(arguments: list[str]) -> None:

@@ -6,17 +6,17 @@ from pathlib import Path
 from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import print_json
 from connectx.cli.validate import print_network_alone, print_report
-from connectx.files import MEGABYTE
 from connectx.models.loading import ModelHints
 from connectx.models.recent import last_trained
-from connectx.runtime.board import board_shape
-from connectx.runtime.styles import STYLES
-from connectx.shell import command_line
+from connectx.runtime.agent.styles import STYLES
+from connectx.runtime.rules.board import board_shape
 from connectx.submission.keeping import kept_folder
 from connectx.submission.packing import pack_model
 from connectx.submission.publishing import Published, check_destination, publish
 from connectx.submission.records import DEFAULT_FILE, note_on_board
 from connectx.submission.validation import ValidationSettings
+from connectx.system.files import MEGABYTE
+from connectx.system.shell import command_line
 
 VALIDATION_FLAGS = ("games", "min_random", "min_negamax", "seed")
 

@@ -8,17 +8,17 @@ from connectx import assets
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, at_least, given, settings_from
 from connectx.errors import ConnectXError
-from connectx.evaluation.players import ModelPlayer
 from connectx.games import tictactoe
-from connectx.games.catalogue import BOARD_GAMES
+from connectx.games.registry import BOARD_GAMES
+from connectx.matches.players import ModelPlayer
 from connectx.models.recent import newest_run
 from connectx.models.store import game_of, read_network, run_folder
 from connectx.settings import BoardSettings
-from connectx.shell import command_line
-from connectx.training.run import Run
-from connectx.training.trained import load_brain
+from connectx.system.shell import command_line
+from connectx.training.runs.playback import load_brain
+from connectx.training.runs.run import Run
 from connectx.web.games import ConnectXPage, PageGame, TicTacToePage
-from connectx.web.opponent import Opponent
+from connectx.web.seated_agent import Opponent
 from connectx.web.server import LOOPBACK, create_app, listen
 
 

@@ -2,9 +2,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from connectx.analysis.review import Review, review_files
 from connectx.cli.flags import Parser
 from connectx.cli.printing import plain, print_json, print_table, results, value_word
-from connectx.evaluation.review import Review, review_files
 
 VALUE_MARKS = {1: "+", 0: "=", -1: "-", None: "?"}
 ENDINGS = {

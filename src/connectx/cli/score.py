@@ -3,8 +3,8 @@ from typing import Any
 from connectx.cli.flags import Parser, at_least
 from connectx.cli.printing import print_json, print_table
 from connectx.models.store import run_folder
-from connectx.training.run import Run
-from connectx.training.trained import FILM_FILE, film_run, policy_drawing, score_run
+from connectx.training.runs.playback import FILM_FILE, film_run, policy_drawing, score_run
+from connectx.training.runs.run import Run
 
 MAX_EPISODES = 1_000_000
 

@@ -3,12 +3,12 @@ import math
 from dataclasses import asdict
 from pathlib import Path
 
+from connectx.analysis.position_files import Entry, read_positions
+from connectx.analysis.solving import Solution, solve_position
 from connectx.cli.flags import Parser, at_least, settings_from
 from connectx.cli.printing import duration, print_json, print_table, value_word
 from connectx.errors import ConnectXError
-from connectx.evaluation.notation import board_rows, draw_board, position_from_moves
-from connectx.evaluation.position_files import Entry, read_positions
-from connectx.evaluation.solving import Solution, solve_position
+from connectx.notation import board_rows, draw_board, position_from_moves
 from connectx.settings import BoardSettings
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from connectx.cli.flags import Parser, at_least
 from connectx.cli.kaggle_log import report_solver
 from connectx.cli.printing import print_json, print_table
-from connectx.shell import command_line
 from connectx.submission.entries import episode_folder, fetch_episodes, list_entries
 from connectx.submission.kaggle_command import PAGE_SIZE
 from connectx.submission.uploading import PENDING
+from connectx.system.shell import command_line
 
 
 def main(arguments: list[str]) -> None:

@@ -3,9 +3,9 @@ from pathlib import Path
 
 from connectx.cli.compare import check_picture, report
 from connectx.cli.flags import Parser
-from connectx.files import read_toml
 from connectx.models.store import run_folder
-from connectx.training.sweep import plan_sweep, train_sweep
+from connectx.system.files import read_toml
+from connectx.training.runs.sweep import plan_sweep, train_sweep
 
 
 def main(arguments: list[str]) -> None:

@@ -3,17 +3,17 @@ from pathlib import Path
 from connectx.cli.flags import Parser, given
 from connectx.cli.printing import print_json
 from connectx.cli.score import print_drawing
-from connectx.files import read_toml
-from connectx.jobs import jobs_on
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.store import run_folder
 from connectx.settings import CONNECTX
-from connectx.training.curves import Metrics, describe, describe_baselines
+from connectx.system.files import read_toml
+from connectx.system.jobs import jobs_on
 from connectx.training.learners import DEFAULT_LEARNER, LEARNERS
-from connectx.training.loop import train_run
-from connectx.training.planning import overruled, plan_run
-from connectx.training.run import CURVES_FILE, Run
-from connectx.training.trained import FILM_FILE, film_run
+from connectx.training.runs.curves import Metrics, describe, describe_baselines
+from connectx.training.runs.loop import train_run
+from connectx.training.runs.planning import overruled, plan_run
+from connectx.training.runs.playback import FILM_FILE, film_run
+from connectx.training.runs.run import CURVES_FILE, Run
 
 
 def main(arguments: list[str]) -> None:

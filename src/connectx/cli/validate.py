@@ -7,12 +7,12 @@ from typing import Any
 from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import duration, plain, print_json, print_table, results
 from connectx.errors import ConnectXError
-from connectx.evaluation.notation import draw_board
-from connectx.runtime.board import LADDER, Shape
-from connectx.shell import command_line
+from connectx.notation import draw_board
+from connectx.runtime.rules.board import LADDER, Shape
 from connectx.submission.kaggle_command import COMPETITION, RULES_PAGE
 from connectx.submission.records import DEFAULT_FILE, Packing, Report, beside, read_beside
 from connectx.submission.validation import SLOWDOWN, ValidationSettings, validate_file
+from connectx.system.shell import command_line
 
 
 def main(arguments: list[str]) -> bool:

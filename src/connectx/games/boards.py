@@ -12,9 +12,9 @@ import numpy as np
 from connectx.errors import ConnectXError
 from connectx.games.game import MAX_TABLE_STATES, NO_FUTURE, OTHER_PLAYER, SAME_PLAYER, Step
 from connectx.games.pictures import BLUE, RED, YELLOW, paint
-from connectx.runtime.batch import Batch, bitboards, bitboards_from_bytes, bitboards_to_bytes
-from connectx.runtime.board import Shape
-from connectx.runtime.encoding import encode
+from connectx.runtime.network.encoding import encode
+from connectx.runtime.rules.batch import Batch, bitboards, bitboards_from_bytes, bitboards_to_bytes
+from connectx.runtime.rules.board import Shape
 
 Reply = Callable[[Batch], np.ndarray]
 Opponent = Callable[[np.random.Generator], AbstractContextManager[Reply]]

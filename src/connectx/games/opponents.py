@@ -14,9 +14,9 @@ import numpy as np
 from connectx.compiling import compiled_for
 from connectx.games.boards import Opponent, Reply
 from connectx.games.game import random_moves
-from connectx.runtime.batch import Batch, sample_moves
-from connectx.runtime.board import UP, Shape, column_cells, playable_cells, threat_cells
 from connectx.runtime.jit import count_bits, kernel
+from connectx.runtime.rules.batch import Batch, sample_moves
+from connectx.runtime.rules.board import UP, Shape, column_cells, playable_cells, threat_cells
 
 NEGAMAX_PLIES = 4
 BEYOND_ANY_SCORE = 1 << 20

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectx.files import replacing
-from connectx.games.episodes import Chooser, Tally, play_out
 from connectx.games.game import Game, best_moves
+from connectx.games.rollouts import Chooser, Tally, play_out
+from connectx.system.files import replacing
 
 GAMES_AT_ONCE = 200
 CONSOLES_AT_ONCE = 16

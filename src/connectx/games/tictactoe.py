@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import board_shape
-from connectx.runtime.position import Position, cell_bit_indices
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import board_shape
+from connectx.runtime.rules.position import Position, cell_bit_indices
 
 NAME = "tictactoe"
 SHAPE = board_shape(3, 3, 3)

@@ -11,7 +11,7 @@ import numpy as np
 from connectx.errors import ConnectXError
 from connectx.models.backend import Model, keras
 from connectx.models.export import layout_size
-from connectx.runtime.board import Shape
+from connectx.runtime.rules.board import Shape
 from connectx.settings import Settings, setting
 
 MLP_NARROWING = 8  # for a given time, a wide first layer and narrow later ones learn the most

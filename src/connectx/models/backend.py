@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from connectx.errors import ConnectXError, first_line
-from connectx.runtime.pauses import no_garbage_collection
-from connectx.signals import stops_deferred
+from connectx.runtime.process_tuning import no_garbage_collection
+from connectx.system.signals import stops_deferred
 
 Model = Any  # Keras ships no type information
 

@@ -11,11 +11,11 @@ import numpy as np
 from connectx.errors import ConnectXError, Divergence
 from connectx.models.backend import Model, keras
 from connectx.models.graph import Graph
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import Shape
-from connectx.runtime.encoding import LAYOUTS
-from connectx.runtime.network import Network
-from connectx.runtime.position import Position
+from connectx.runtime.network.encoding import LAYOUTS
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import Shape
+from connectx.runtime.rules.position import Position
 from connectx.settings import BoardSettings
 
 TOLERANCE = 1e-4  # absolute, or relative for outputs above 1

@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError, first_line
-from connectx.files import MEGABYTE
 from connectx.models.backend import Model, keras
 from connectx.models.export import Reading, export, layout_size, output_sizes, without_ones
 from connectx.models.steps import TRANSLATORS, unsupported
 from connectx.models.store import MODEL_FILE, holds_table, read_network
-from connectx.runtime.board import LADDER, Shape
-from connectx.runtime.encoding import LAYOUTS
-from connectx.runtime.layers import ACTIVATIONS
-from connectx.runtime.network import Network
-from connectx.scratch import scratch_folder
+from connectx.runtime.network.encoding import LAYOUTS
+from connectx.runtime.network.layers import ACTIVATIONS
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.board import LADDER, Shape
 from connectx.settings import MAX_BOARD_SIDE, BoardSettings, Settings, setting
+from connectx.system.files import MEGABYTE
+from connectx.system.scratch import scratch_folder
 
 MAX_MODEL_MEGABYTES = 1000
 # Keras saves activations such as tf.nn.relu, but loads them only if told which of its own they are.

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from connectx import assets
 from connectx.errors import ConnectXError
-from connectx.files import BUILD
-from connectx.formats import read_record, write_record
 from connectx.models.store import RUN_FILE, RUNS, board_of_run, brain_file, game_of
-from connectx.runtime.board import LADDER
+from connectx.runtime.rules.board import LADDER
 from connectx.settings import CONNECTX
-from connectx.shell import command_line
+from connectx.system.files import BUILD
+from connectx.system.formats import read_record, write_record
+from connectx.system.shell import command_line
 
 NOTES = BUILD / "trained"  # one for each run trained from this folder, wherever that run is
 NOTE_VERSION = 1

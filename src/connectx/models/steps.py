@@ -7,7 +7,7 @@ import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.models.backend import keras
-from connectx.runtime.layers import ACTIVATIONS
+from connectx.runtime.network.layers import ACTIVATIONS
 
 CHANNELS_TO_BACK, CHANNELS_TO_FRONT = [0, 2, 3, 1], [0, 3, 1, 2]
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from connectx import assets
 from connectx.errors import ConnectXError
-from connectx.files import BUILD
-from connectx.formats import blaming, read_arrays, read_record, write_arrays
-from connectx.runtime.board import LADDER, Shape
-from connectx.runtime.network import Network
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.board import LADDER, Shape
 from connectx.settings import CONNECTX, BoardSettings
+from connectx.system.files import BUILD
+from connectx.system.formats import blaming, read_arrays, read_record, write_arrays
 
 RUNS = BUILD / "runs"
 RUN_FILE, MODEL_FILE, NETWORK_FILE = "run.json", "model.keras", "network.npz"

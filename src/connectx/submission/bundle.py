@@ -9,9 +9,9 @@ import zipfile
 import numpy as np
 
 from connectx import assets
-from connectx.runtime.board import LADDER
-from connectx.runtime.machine_code import CPU_FEATURES
-from connectx.runtime.network import Network
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.board import LADDER
+from connectx.runtime.solver.machine_code import CPU_FEATURES
 from connectx.submission.machine_code import shipped_machine_code
 from connectx.submission.modules import modules_in_order
 from connectx.submission.records import sha256_of

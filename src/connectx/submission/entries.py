@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.files import failure_only_noted
-from connectx.progress import tracked
 from connectx.submission import kaggle_command as kaggle
 from connectx.submission.records import SUBMISSIONS
 from connectx.submission.uploading import UNCERTAIN, Upload, past_uploads
+from connectx.system.files import failure_only_noted
+from connectx.system.progress import tracked
 
 EPISODES = SUBMISSIONS / "episodes"
 LOGS = SUBMISSIONS / "logs"  # of entries that were not sent from here

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.files import write_bytes
-from connectx.scratch import scratch_folder
-from connectx.shell import command_line
+from connectx.system.files import write_bytes
+from connectx.system.scratch import scratch_folder
+from connectx.system.shell import command_line
 
 COMPETITION = "connectx"
 RULES_PAGE = f"https://www.kaggle.com/competitions/{COMPETITION}/rules"

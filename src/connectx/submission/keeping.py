@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from connectx.files import write_bytes
 from connectx.submission.lost_games import lost_games_of
 from connectx.submission.records import Packing, Report, read_beside, sha256_of, write_beside
+from connectx.system.files import write_bytes
 
 KEPT_FOLDER = "passed"
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from connectx.runtime.supply import SOLVER_LINE
+from connectx.runtime.solver.loader import SOLVER_LINE
 from connectx.submission import kaggle_command as kaggle
 
 SEATS = (0, 1)  # the entry plays both

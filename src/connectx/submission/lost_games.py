@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.files import write_new_json, writing_to
 from connectx.submission.records import Report, beside, read_beside
+from connectx.system.files import write_new_json, writing_to
 
 
 def save_lost_games(file: Path, replays: list[Any]) -> list[str]:

@@ -8,16 +8,17 @@ from pathlib import Path
 from connectx import runtime
 
 PACKAGE = runtime.__name__
-ENTRY = "entry"
+ENTRY = "agent.entry"
 RULE = "# " + "=" * 98
 
 
 class Module:
-    """A runtime module, split into its imports and the rest."""
+    """A runtime module, such as `rules.board`, split into its imports and the rest."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.lines = (Path(runtime.__file__).parent / f"{name}.py").read_text("utf-8").splitlines()
+        path = Path(runtime.__file__).parent.joinpath(*name.split(".")).with_suffix(".py")
+        self.lines = path.read_text("utf-8").splitlines()
         self.tree = ast.parse("\n".join(self.lines))
         self.imports = [s for s in self.tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
 
@@ -46,8 +47,8 @@ class Module:
 
 
 def runtime_module_of(statement: ast.Import | ast.ImportFrom) -> str:
-    package, _, name = getattr(statement, "module", "").rpartition(".")
-    return name if package == PACKAGE else ""
+    _, ours, name = getattr(statement, "module", "").partition(f"{PACKAGE}.")
+    return name if ours else ""
 
 
 def modules_in_order(last: str = ENTRY) -> list[Module]:

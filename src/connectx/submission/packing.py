@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from connectx.analysis.exam import built_in_exam
 from connectx.errors import ConnectXError
-from connectx.evaluation.exam import built_in_exam
-from connectx.evaluation.openings import random_opening
-from connectx.evaluation.sandbox import MAX_UPLOAD_MEGABYTES
-from connectx.files import MEGABYTE
+from connectx.matches.openings import random_opening
+from connectx.matches.sandbox import MAX_UPLOAD_MEGABYTES
 from connectx.models.backend import Model
 from connectx.models.export import check_parity, halved
 from connectx.models.loading import ModelHints, load_and_export
 from connectx.models.recent import default_model
 from connectx.models.store import describe_model, holds_table, locate_model, read_network
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import LADDER, Shape
-from connectx.runtime.network import Network
-from connectx.runtime.styles import STYLES
+from connectx.runtime.agent.styles import STYLES
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER, Shape
 from connectx.submission.bundle import bundle
 from connectx.submission.records import Packing, sha256_of
+from connectx.system.files import MEGABYTE
 
 PARITY_POSITIONS = 128
 

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from connectx.errors import ConnectXError
-from connectx.files import check_writable, write_bytes
-from connectx.signals import stops_deferred
 from connectx.submission.keeping import keep_if_passed
 from connectx.submission.records import Packing, Report, read_beside, write_beside
 from connectx.submission.validation import ValidationSettings, save_report, validate_source
+from connectx.system.files import check_writable, write_bytes
+from connectx.system.signals import stops_deferred
 
 
 class Published(NamedTuple):

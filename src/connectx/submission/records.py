@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from connectx.evaluation.forfeits import Forfeit
-from connectx.formats import read_record, write_record
-from connectx.runtime.board import LADDER, board_shape
-from connectx.runtime.styles import unused_network
+from connectx.matches.forfeits import Forfeit
+from connectx.runtime.agent.styles import unused_network
+from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.settings import BoardSettings
+from connectx.system.formats import read_record, write_record
 
 SUBMISSIONS = Path("submissions")
 DEFAULT_FILE = SUBMISSIONS / "submission.py"

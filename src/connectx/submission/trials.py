@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.evaluation.forfeits import Forfeit
-from connectx.evaluation.harness import failing_action, kaggle_environments, make_environment
-from connectx.evaluation.sandbox import Conditions, Sandbox
-from connectx.runtime.board import Shape
+from connectx.matches.forfeits import Forfeit
+from connectx.matches.kaggle_env import failing_action, kaggle_environments, make_environment
+from connectx.matches.sandbox import Conditions, Sandbox
+from connectx.runtime.rules.board import Shape
 
 ITSELF = "itself"
 

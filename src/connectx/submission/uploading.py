@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.files import sole_use_of, write_bytes
-from connectx.formats import read_record, write_record
-from connectx.shell import command_line
 from connectx.submission import kaggle_command as kaggle
 from connectx.submission.records import RECORD_VERSION, SUBMISSIONS, Packing, read_beside, sha256_of
+from connectx.system.files import sole_use_of, write_bytes
+from connectx.system.formats import read_record, write_record
+from connectx.system.shell import command_line
 
 UPLOADS = SUBMISSIONS / "uploads"
 UPLOAD_FILE = "upload.json"

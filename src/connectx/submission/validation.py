@@ -6,21 +6,21 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from connectx.evaluation.exam import built_in_exam
-from connectx.evaluation.forfeits import Forfeit
-from connectx.evaluation.harness import BUILT_IN_AGENTS
-from connectx.evaluation.sandbox import Conditions, check_encoding, read_agent
-from connectx.files import failure_only_noted
-from connectx.jobs import Workers
-from connectx.progress import tracked
-from connectx.runtime.clock import ACT_TIMEOUT, BANK
-from connectx.runtime.supply import SOLVER_LINE
+from connectx.analysis.exam import built_in_exam
+from connectx.matches.forfeits import Forfeit
+from connectx.matches.kaggle_env import BUILT_IN_AGENTS
+from connectx.matches.sandbox import Conditions, check_encoding, read_agent
+from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK
+from connectx.runtime.solver.loader import SOLVER_LINE
 from connectx.settings import BoardSettings, setting
-from connectx.signals import stops_deferred
 from connectx.submission.keeping import keep_if_passed
 from connectx.submission.lost_games import delete_lost_games, save_lost_games
 from connectx.submission.records import Packing, Report, read_beside, sha256_of, write_beside
 from connectx.submission.trials import ITSELF, Outcome, Trial, run_trial
+from connectx.system.files import failure_only_noted
+from connectx.system.jobs import Workers
+from connectx.system.progress import tracked
+from connectx.system.signals import stops_deferred
 
 SLOWDOWN = 8  # how much slower than a laptop an entrant found Kaggle's CPU
 SEEDS_A_RUN = 100_003

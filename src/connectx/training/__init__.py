@@ -1,1 +1,1 @@
-"""The shared training loop and its learners, and the builders of the book and the guide."""
+"""Runs, their learners, and the data that those learn from."""

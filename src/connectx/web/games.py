@@ -6,16 +6,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from connectx.analysis.episodes import board_of
 from connectx.errors import ConnectXError
-from connectx.evaluation.notation import positions_along
-from connectx.evaluation.replays import board_of
 from connectx.games import tictactoe
 from connectx.games.boards import BoardGame
 from connectx.games.game import best_moves
-from connectx.runtime.board import Shape
-from connectx.runtime.network import Network
-from connectx.runtime.position import Position
-from connectx.web.opponent import Opponent
+from connectx.notation import positions_along
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.board import Shape
+from connectx.runtime.rules.position import Position
+from connectx.web.seated_agent import Opponent
 from connectx.web.views import analysis_view
 
 

@@ -9,13 +9,13 @@ import flask
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
+from connectx.analysis.episodes import MAX_REPLAY_MEGABYTES, parse_episode
+from connectx.analysis.review import review_episode
 from connectx.errors import ConnectXError
-from connectx.evaluation.forfeits import Forfeit
-from connectx.evaluation.replays import MAX_REPLAY_MEGABYTES, parse_episode
-from connectx.evaluation.review import review_episode
-from connectx.files import MEGABYTE, decode_text, parse_json
-from connectx.runtime.position import Position
+from connectx.matches.forfeits import Forfeit
+from connectx.runtime.rules.position import Position
 from connectx.settings import MAX_BOARD_SIDE
+from connectx.system.files import MEGABYTE, decode_text, parse_json
 from connectx.web.games import PageGame
 from connectx.web.views import position_view
 

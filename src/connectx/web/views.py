@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from connectx.evaluation.oracle import value_within_reach
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import UP, line_starts
-from connectx.runtime.layers import log_softmax
-from connectx.runtime.network import Network
-from connectx.runtime.position import Position, cell_bit_indices
+from connectx.oracle import value_within_reach
+from connectx.runtime.network.layers import log_softmax
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import UP, line_starts
+from connectx.runtime.rules.position import Position, cell_bit_indices
 
 
 def position_view(position: Position) -> dict[str, Any]:

@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 
 from connectx.games.boards import BoardGame
-from connectx.jobs import Workers
 from connectx.models.backend import keras
-from connectx.models.descent import Descent, assign_variables, variable_arrays
-from connectx.runtime.batch import Batch
+from connectx.models.train_step import Descent, assign_variables, variable_arrays
+from connectx.runtime.rules.batch import Batch
 from connectx.settings import setting
-from connectx.training.brains import ConnectXBrain, connectx_brain
-from connectx.training.learner import (
+from connectx.system.jobs import Workers
+from connectx.training.data.pipeline import Pipeline
+from connectx.training.data.ring_buffer import Memory
+from connectx.training.data.selfplay import Played, example_fields, play_by_search
+from connectx.training.learners.base import (
     JobSettings,
     Learner,
     NetworkSettings,
     OpponentSettings,
     round_metrics,
 )
-from connectx.training.memory import Memory
-from connectx.training.pipeline import Pipeline
-from connectx.training.selfplay import Played, example_fields, play_by_search
+from connectx.training.learners.trainable import ConnectXBrain, connectx_brain
 
 POLICY_WEIGHT = 0.25
 LEAST_WINDOW, WINDOW_SHARE = 50_000, 0.3  # of all examples so far, only the latest are drawn

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
+from connectx.analysis.exam import standard_exam
 from connectx.errors import ConnectXError
-from connectx.evaluation.exam import standard_exam
 from connectx.games.game import Game
-from connectx.jobs import Workers
 from connectx.models.backend import Model, keras
-from connectx.models.descent import Descent, assign_variables, variable_arrays
-from connectx.runtime.batch import Batch
-from connectx.runtime.board import WORD_BITS, canonical_key, mirror_image
-from connectx.runtime.network import Network
-from connectx.runtime.solver import DRAW, WIN
+from connectx.models.train_step import Descent, assign_variables, variable_arrays
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import WORD_BITS, canonical_key, mirror_image
+from connectx.runtime.solver.solver import DRAW, WIN
 from connectx.settings import setting
-from connectx.training.brains import ConnectXBrain, connectx_brain
-from connectx.training.labels import LABEL_FIELDS, Labels, label_games
-from connectx.training.learner import JobSettings, Learner, NetworkSettings
-from connectx.training.memory import Memory
-from connectx.training.pipeline import Pipeline
+from connectx.system.jobs import Workers
+from connectx.training.data.labels import LABEL_FIELDS, Labels, label_games
+from connectx.training.data.pipeline import Pipeline
+from connectx.training.data.ring_buffer import Memory
+from connectx.training.learners.base import JobSettings, Learner, NetworkSettings
+from connectx.training.learners.trainable import ConnectXBrain, connectx_brain
 
 UNKNOWN = -1.0  # a target that no loss is taken on
 BATCH_SHARES = {"played": 0.12, "children": 0.58, "proofs": 0.3}

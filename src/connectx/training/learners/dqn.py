@@ -11,15 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from connectx.games.episodes import Tally
 from connectx.games.game import Game, epsilon_greedy, random_moves
-from connectx.jobs import Workers
+from connectx.games.rollouts import Tally
 from connectx.models.backend import keras
-from connectx.models.descent import Descent, assign_variables, variable_arrays
+from connectx.models.train_step import Descent, assign_variables, variable_arrays
 from connectx.settings import setting
-from connectx.training.brains import NetworkBrain, new_brain
-from connectx.training.learner import Learner, NetworkSettings, OpponentSettings, round_metrics
-from connectx.training.replay import Replay
+from connectx.system.jobs import Workers
+from connectx.training.data.replay_buffer import Replay
+from connectx.training.learners.base import (
+    Learner,
+    NetworkSettings,
+    OpponentSettings,
+    round_metrics,
+)
+from connectx.training.learners.trainable import NetworkBrain, new_brain
 
 OPTIMIZERS = {"adam": "Adam", "rmsprop": "RMSprop"}
 ILLEGAL_VALUE = -1e9

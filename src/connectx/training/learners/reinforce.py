@@ -6,15 +6,20 @@ from typing import Any
 import numpy as np
 
 from connectx.games.boards import Payoff
-from connectx.games.episodes import Turn, play_out, total_rewards, with_ended
 from connectx.games.game import NO_FUTURE, Game, Step, for_previous_mover
-from connectx.jobs import Workers
+from connectx.games.rollouts import Turn, play_out, total_rewards, with_ended
 from connectx.models.backend import keras
-from connectx.models.descent import Descent, assign_variables, variable_arrays
-from connectx.runtime.batch import sample_moves
+from connectx.models.train_step import Descent, assign_variables, variable_arrays
+from connectx.runtime.rules.batch import sample_moves
 from connectx.settings import setting
-from connectx.training.brains import NetworkBrain, new_brain
-from connectx.training.learner import Learner, NetworkSettings, OpponentSettings, round_metrics
+from connectx.system.jobs import Workers
+from connectx.training.learners.base import (
+    Learner,
+    NetworkSettings,
+    OpponentSettings,
+    round_metrics,
+)
+from connectx.training.learners.trainable import NetworkBrain, new_brain
 
 REWARD_PRESETS = {
     "patient": Payoff(win=50, loss=-50, move=1),

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from connectx.games.boards import Payoff
-from connectx.games.episodes import Turn, play_out, total_rewards
 from connectx.games.game import NO_FUTURE, Game, epsilon_greedy, for_previous_mover
-from connectx.jobs import Workers
+from connectx.games.rollouts import Turn, play_out, total_rewards
 from connectx.settings import setting
-from connectx.training.learner import Learner, OpponentSettings, RunSettings, round_metrics
-from connectx.training.table import Table
+from connectx.system.jobs import Workers
+from connectx.training.learners.base import Learner, OpponentSettings, RunSettings, round_metrics
+from connectx.training.learners.q_table import Table
 
 UNTRIED_BONUS = 1e6  # puts a move that has never been made before any other
 

@@ -1,0 +1,145 @@
+"""How often an agent errs, against the solver."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from connectx.analysis.exam import Exam, move_scores, standard_exam
+from connectx.analysis.position_files import read_positions
+from connectx.errors import ConnectXError
+from connectx.matches.forfeits import Forfeit
+from connectx.matches.players import Player
+from connectx.models.store import shipped_network_for
+from connectx.oracle import shared_solver
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import Shape
+from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.solver import Limit
+from connectx.system.jobs import Workers, core_count
+from connectx.system.progress import tracked
+
+PHASES = ("opening", "middle game", "end game")  # thirds of the board
+FORFEITED = -1
+MAX_FORFEITS = 3  # a job; an agent that hangs would otherwise take a minute on every position
+JOBS_A_CORE = 4
+SOLVE_SECONDS = 600
+
+
+def load_exam(path: Path | None, shape: Shape, most: int | None = None) -> Exam:
+    """The positions in a file, solved where it has no scores; else the project's own."""
+    if path is None:
+        exam = standard_exam(shape)
+        return Exam(exam.positions[:most], exam.scores[:most])
+    entries = read_positions(path, shape)[:most]
+    unscored = [entry.position for entry in entries if entry.move_scores is None]
+    with Workers() as workers:
+        solved = iter(list(tracked(workers.map(solve_moves, unscored), len(unscored), "solving")))
+    scores = [entry.move_scores or next(solved) for entry in entries]
+    return Exam(Batch.of([entry.position for entry in entries]), np.array(scores))
+
+
+def solve_moves(position: Position) -> list[int]:
+    try:
+        limit = Limit(time.monotonic() + SOLVE_SECONDS)
+        return move_scores(shared_solver(position.shape), position, limit)
+    except TimeoutError as error:
+        message = f"a position at ply {position.ply} was not solved in {SOLVE_SECONDS} s"
+        raise ConnectXError(message) from error
+
+
+def answer(job: tuple[Player, list[Position], int]) -> list[int]:
+    """The player's moves. After a forfeit it is loaded afresh."""
+    player, positions, seed = job
+    moves: list[int] = []
+    while len(moves) < len(positions):
+        try:
+            with player.seated(seed, one_game=False) as choose:
+                for position in positions[len(moves) :]:
+                    moves += choose([position])
+        except Forfeit as forfeit:
+            moves.append(FORFEITED)
+            if moves.count(FORFEITED) > MAX_FORFEITS:
+                message = f"{player.name} keeps forfeiting: {forfeit.cause}. {forfeit.fix}"
+                raise ConnectXError(message) from forfeit
+    return moves
+
+
+def sit_exam(player: Player, exam: Exam, seed: int) -> np.ndarray:
+    positions = exam.positions.positions()
+    if player.is_batched(exam.positions.shape):
+        with player.seated(seed) as choose:
+            return np.array(choose(positions))
+    size = math.ceil(len(positions) / (JOBS_A_CORE * core_count()))
+    jobs = [(player, positions[at : at + size], seed + at) for at in range(0, len(positions), size)]
+    with Workers() as workers:
+        return np.concatenate(list(tracked(workers.map(answer, jobs), len(jobs), "grading")))
+
+
+def grade_player(player: Player, exam: Exam, seed: int = 0, mistakes: int = 3) -> dict[str, Any]:
+    moves, shape = sit_exam(player, exam, seed), exam.positions.shape
+    good, perfect = marks(exam, moves)
+    shipped = shipped_network_for(shape)
+    return {
+        "agent": player.name,
+        **rates_by_phase(exam, good, perfect),
+        "forfeits": int((moves == FORFEITED).sum()),
+        "worst_mistakes": worst_mistakes(exam, moves, ~good & (moves != FORFEITED))[:mistakes],
+        "chance": rates_by_phase(exam, *map(exam.chance_of, (exam.good_moves, exam.perfect_moves))),
+        "shipped": shipped and rates_by_phase(exam, *marks(exam, exam.moves_of(shipped))),
+    }
+
+
+def marks(exam: Exam, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of the moves are good, and which perfect."""
+    played, answered = (np.arange(len(moves)), moves), moves != FORFEITED
+    return exam.good_moves[played] & answered, exam.perfect_moves[played] & answered
+
+
+def rates_by_phase(exam: Exam, good: np.ndarray, perfect: np.ndarray) -> dict[str, Any]:
+    matters = exam.choice_matters
+    phases = exam.positions.plies * len(PHASES) // exam.positions.shape.cells
+
+    def rates(among: np.ndarray) -> dict[str, Any]:
+        return {
+            "positions": int(among.sum()),
+            "good_moves": mean_of(good[among]),
+            "perfect_moves": mean_of(perfect[among]),
+            "choice_matters": int((among & matters).sum()),
+            "good_when_it_matters": mean_of(good[among & matters]),
+        }
+
+    by_phase = {name: rates(phases == index) for index, name in enumerate(PHASES)}
+    return rates(phases >= 0) | {"phases": by_phase}
+
+
+def mean_of(flags: np.ndarray) -> float | None:
+    return float(flags.mean()) if len(flags) else None
+
+
+def worst_mistakes(exam: Exam, moves: np.ndarray, wrong: np.ndarray) -> list[dict[str, Any]]:
+    """By the value thrown away, then by the score. Actions count from 0."""
+    mistakes = [
+        {
+            "board": position.to_board(),
+            "action": move,
+            "score_before": max(scores),
+            "score_after": scores[move],
+            "good_actions": np.flatnonzero(good).tolist(),
+        }
+        for position, move, scores, good in zip(
+            exam.positions[wrong].positions(),
+            moves[wrong].tolist(),
+            exam.scores[wrong].tolist(),
+            exam.good_moves[wrong],
+            strict=True,
+        )
+    ]
+
+    def damage(mistake: dict[str, Any]) -> tuple[int, int]:
+        before, after = mistake["score_before"], mistake["score_after"]
+        return np.sign(before) - np.sign(after), before - after
+
+    return sorted(mistakes, key=damage, reverse=True)

@@ -1,0 +1,1 @@
+"""What rebuilds the shipped data in `assets/`."""

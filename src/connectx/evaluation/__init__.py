@@ -1,1 +1,0 @@
-"""Players by name, the referee, the arena, grading and replays."""

@@ -1,0 +1,1 @@
+"""Agents by name, the sandbox that runs their files, the referee and the arena."""

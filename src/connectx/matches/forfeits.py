@@ -1,0 +1,99 @@
+"""The ways that an agent file forfeits on Kaggle, each with its fix."""
+
+from dataclasses import asdict, astuple, dataclass
+from typing import Any
+
+from connectx.errors import ConnectXError
+from connectx.notation import why_illegal
+
+FIXES = {
+    "encoding": "Save the file as UTF-8 without a byte-order mark.",
+    "too large": "Store the weights at lower precision, or use a smaller model.",
+    "last callable": "Kaggle calls the last callable bound in the file. Define the agent after"
+    " every other function, class and from-import, under a name not used before.",
+    "__file__": "Kaggle runs the file's text, so there is no __file__. Inline what it was to find.",
+    "side file": "Only this one file is uploaded. Inline the data, or use `connectx pack`.",
+    "project import": "connectx is not installed on Kaggle. Use `connectx pack`, which inlines it.",
+    "needs numba": "numba fails to import on Kaggle's ladder. Catch ImportError and play without.",
+    "missing module": "Only this one file is uploaded. Inline the module, or do without it.",
+    "numba cache": "Remove cache=True: the cache of an exec'd file fails in the next process.",
+    "exit": "Return a column. sys.exit ends the runner's process.",
+    "exception": "Fix the error in the traceback.",
+    "wrong type": "Return a Python int: int(column).",
+    "None": "Return a column on every path. Kaggle silently plays column 0 for None.",
+    "illegal column": "Play only a column c with 0 <= c < columns and board[c] == 0.",
+    "dead process": "Look for a crash in native code, a call to os._exit, or a lack of memory.",
+    "hang": "Check the clock inside every long loop, and return the best move so far.",
+    "spent bank": "Time over actTimeout comes out of remainingOverageTime. Watch it, and hurry.",
+}
+
+
+@dataclass(eq=False)
+class Forfeit(ConnectXError):
+    kind: str  # a key of FIXES
+    cause: str
+    board: list[int] | None = None
+    traceback: str = ""
+    action: int | None = None  # if the agent returned one
+
+    def __post_init__(self) -> None:
+        self.args = astuple(self)  # so that it can cross between processes
+
+    def __str__(self) -> str:
+        return f"the agent forfeits: {self.cause}. {self.fix}"
+
+    @property
+    def fix(self) -> str:
+        return FIXES[self.kind]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"fix": self.fix}
+
+
+def judge_reply(reply: dict[str, Any], board: list[int], columns: int) -> int:
+    """The legal move in a host's reply, or else raise why it forfeits."""
+    action = reply.get("action")
+    if action is not None and 0 <= action < columns and board[action] == 0:
+        return action
+    kind, cause = diagnose(reply, columns)
+    if intended := overshadowed_agent(reply["callables"]):
+        called = reply["callables"][-1]
+        if kind in ("exception", "wrong type", "None", "illegal column"):
+            kind, cause = "last callable", f"Kaggle calls `{called}`, not `{intended}`, and {cause}"
+    raise Forfeit(kind, cause, board, reply.get("traceback", ""), action)
+
+
+def diagnose(reply: dict[str, Any], columns: int) -> tuple[str, str]:
+    if "action" in reply:
+        state = why_illegal(reply["action"], columns)
+        return "illegal column", f"it played column {reply['action']} (from 0), which {state}"
+    if reply.get("wrong_type") == "NoneType":
+        return "None", "it returned None"
+    if "wrong_type" in reply:
+        return "wrong type", f"it returned {reply['message']}, a {reply['wrong_type']}"
+    error, message = reply["error"], reply["message"]
+    return kind_of_error(error, message), f"it raised {error}: {message}"
+
+
+def kind_of_error(error: str, message: str) -> str:
+    if error == "ImportError" and "Numba" in message:
+        return "needs numba"
+    if error == "ModuleNotFoundError":
+        return "project import" if "connectx" in message else "missing module"
+    if error == "NameError" and "__file__" in message:
+        return "__file__"
+    if "File not found" in message:  # Keras raises this as a ValueError
+        return "side file"
+    known = {
+        "FileNotFoundError": "side file",
+        "NumbaCacheError": "numba cache",
+        "SystemExit": "exit",
+    }
+    return known.get(error, "exception")
+
+
+def overshadowed_agent(callables: list[str]) -> str | None:
+    """A callable that is named like an agent, when the last one is not."""
+    agents = [name for name in callables if name.lower().endswith("agent") or name == "act"]
+    functions = [name for name in agents if not name[0].isupper()] or agents
+    return functions[-1] if functions and functions[-1] != callables[-1] else None

@@ -1,0 +1,130 @@
+"""Agents by name. Every command that takes an AGENT comes through here."""
+
+import contextlib
+import functools
+import io
+import random
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from connectx import assets
+from connectx.compiling import kernel_digest
+from connectx.errors import ConnectXError
+from connectx.matches.forfeits import Forfeit
+from connectx.matches.kaggle_env import (
+    BUILT_IN_AGENTS,
+    built_in_move,
+    configuration_of,
+    kaggle_environments,
+    observation_of,
+)
+from connectx.matches.sandbox import Conditions, Sandbox, check_encoding, read_agent
+from connectx.models.loading import ModelHints, load_network
+from connectx.models.store import locate_model
+from connectx.runtime.agent.clock import Clock
+from connectx.runtime.agent.styles import STYLES, make_style
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import Shape
+from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.loader import FALLBACK_LINE, SolverSupply
+
+Chooser = Callable[[list[Position]], list[int]]  # may raise Forfeit
+
+
+@dataclass(frozen=True)
+class Player:
+    """Loaded and ready to send to a worker. This base class is one of Kaggle's own agents."""
+
+    name: str
+
+    def is_batched(self, shape: Shape) -> bool:
+        """Is it worth giving many positions at once?"""
+        return False
+
+    @contextlib.contextmanager
+    def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
+        """Ready to move. Without `one_game`, positions are unrelated and each has a full clock."""
+        kaggle_environments()  # not on the first move's time
+        random.seed(seed)
+        yield lambda positions: [built_in_move(self.name, position) for position in positions]
+
+
+@dataclass(frozen=True)
+class FilePlayer(Player):
+    source: bytes
+    conditions: Conditions
+
+    @contextlib.contextmanager
+    def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
+        kaggle_environments()
+        with Sandbox(self.source, seed, self.conditions) as sandbox:
+
+            def choose(position: Position) -> int:
+                if not one_game:
+                    sandbox.bank = self.conditions.bank
+                return sandbox.act(observation_of(position), configuration_of(position.shape))
+
+            yield lambda positions: list(map(choose, positions))
+        pass_on_fallbacks(sandbox.log_lines)
+
+
+@dataclass(frozen=True)
+class ModelPlayer(Player):
+    network: Network
+    style: str
+
+    def is_batched(self, shape: Shape) -> bool:
+        return self.style == "network" and shape == self.network.shape
+
+    @contextlib.contextmanager
+    def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
+        random.seed(seed)
+        style = make_style(self.style, self.network, shared_supply)
+
+        def choose(positions: list[Position]) -> list[int]:
+            if self.is_batched(positions[0].shape):
+                return self.network.move_scores(Batch.of(positions)).argmax(axis=1).tolist()
+            with contextlib.redirect_stderr(io.StringIO()) as fallbacks:
+                moves = [style.choose(position, Clock()) for position in positions]
+            pass_on_fallbacks(fallbacks.getvalue().splitlines())
+            return moves
+
+        yield choose
+
+
+def pass_on_fallbacks(lines: list[str]) -> None:
+    for line in lines:
+        if line.startswith(FALLBACK_LINE):
+            say_once(line)
+
+
+@functools.cache
+def say_once(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+@functools.cache
+def shared_supply() -> SolverSupply:
+    return SolverSupply(assets.shipped_book(), assets.shipped_guide(), cache_key=kernel_digest())
+
+
+def load_player(
+    name: str, hints: ModelHints | None = None, conditions: Conditions | None = None
+) -> Player:
+    """`random`, `negamax`, a .py file, or a model. A model plays alone unless `:STYLE` follows."""
+    if name in BUILT_IN_AGENTS:
+        return Player(name)
+    if name.endswith(".py"):
+        try:
+            source = read_agent(Path(name).expanduser())
+            check_encoding(source)
+        except Forfeit as forfeit:
+            raise ConnectXError(f"{name}: {forfeit.cause}. {forfeit.fix}") from forfeit
+        return FilePlayer(name, source, conditions or Conditions())
+    model, colon, style = name.rpartition(":")
+    if not colon or style not in STYLES:
+        model, style = name, "network"
+    return ModelPlayer(name, load_network(locate_model(model), hints or ModelHints()), style)

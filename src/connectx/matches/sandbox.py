@@ -1,0 +1,178 @@
+"""An agent file in a child process of its own, on Kaggle's clock.
+
+This guards against accidents, not malice: the file runs with the user's own rights.
+"""
+
+import codecs
+import contextlib
+import json
+import math
+import os
+import select
+import signal
+import site
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from connectx.errors import ConnectXError
+from connectx.matches.forfeits import Forfeit, judge_reply
+from connectx.matches.throttle import slowed
+from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK
+from connectx.system.files import MEGABYTE, reading
+from connectx.system.scratch import scratch_folder
+
+HOST = Path(__file__).with_name("host.py")
+MAX_UPLOAD_MEGABYTES = 100
+START_SECONDS = 120
+POLL_SECONDS = 0.05
+GRACE_SECONDS = 2  # for the host's own watchdog to write a traceback before it is killed
+# On the ladder numba is installed, so it can be found, and its error is no ModuleNotFoundError.
+LADDER_NUMBA = 'raise ImportError("Numba needs NumPy 2.0 or less. Got NumPy 2.4.")'
+
+
+def read_agent(path: Path) -> bytes:
+    """The file's bytes. Raises Forfeit if Kaggle could not even load them."""
+    with reading(path):
+        size = path.stat().st_size
+        if size > MAX_UPLOAD_MEGABYTES * MEGABYTE:
+            cause = f"it is {size / MEGABYTE:.1f} MB; Kaggle takes {MAX_UPLOAD_MEGABYTES}"
+            raise Forfeit("too large", cause)
+        return path.read_bytes()
+
+
+def check_encoding(source: bytes) -> None:
+    if source.startswith(codecs.BOM_UTF8):
+        raise Forfeit("encoding", "it starts with a byte-order mark (BOM)")
+    try:
+        source.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = source.count(b"\n", 0, error.start) + 1
+        raise Forfeit("encoding", f"line {line} is not UTF-8") from error
+
+
+@dataclass(frozen=True)
+class Conditions:
+    act_timeout: float = ACT_TIMEOUT
+    bank: float = BANK
+    numba: bool = True
+    slowdown: float = 1
+    python: str = ""  # another environment's, in place of this one
+
+    def time_limits(self) -> dict[str, float]:
+        """For the configuration, which has an obsolete twin of each limit. Agents read them all."""
+        return {
+            "actTimeout": int_if_whole(self.act_timeout),
+            "timeout": math.ceil(self.act_timeout),
+            "agentTimeout": int_if_whole(self.bank),
+        }
+
+
+def int_if_whole(seconds: float) -> float:
+    """As Kaggle gives them, so that `signal.alarm(configuration.actTimeout)` works here too."""
+    return int(seconds) if seconds % 1 == 0 else seconds
+
+
+class Sandbox:
+    """One load of the file, from an empty folder. The file is run on the first move's clock."""
+
+    def __init__(self, source: bytes, seed: int, conditions: Conditions) -> None:
+        self.source, self.seed, self.conditions = source, seed, conditions
+        self.bank = conditions.bank
+        self.move_seconds: list[float] = []
+        self.log_lines: list[str] = []
+        self.entry = ""
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as cleanup:
+            root = cleanup.enter_context(scratch_folder())
+            self.crash_log, folder = root / "crash.log", root / "agent"
+            folder.mkdir()
+            (folder / "main.py").write_bytes(self.source)
+            self.process = cleanup.enter_context(self.start_host(folder))
+            cleanup.callback(self.kill)
+            if self.receive(START_SECONDS) is None:
+                raise ConnectXError("could not start a Python process for the agent")
+            cleanup.enter_context(slowed(self.process.pid, self.conditions.slowdown))
+            self.cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            self.cleanup.close()
+
+    def start_host(self, folder: Path) -> subprocess.Popen[bytes]:
+        arguments = [str(folder / "main.py"), str(self.crash_log), str(self.seed % 2**32)]
+        private = ("KAGGLE_", "RAY_AUTH_", "TF_ENABLE_ONEDNN_OPTS", "PYTHONPATH")
+        environment = {k: v for k, v in os.environ.items() if not k.startswith(private)}
+        environment |= {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONHASHSEED": "0"}
+        if not self.conditions.numba:
+            (packages := folder.with_name("packages")).mkdir()
+            (packages / "numba.py").write_text(LADDER_NUMBA)
+            environment["PYTHONPATH"] = str(packages)
+        return subprocess.Popen(
+            [self.conditions.python or sys.executable, "-P", HOST, *arguments],
+            cwd=folder,
+            env=environment | {"PYTHONUSERBASE": site.getuserbase()},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # so that whatever it starts can be killed with it
+        )
+
+    def kill(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+    def receive(self, seconds: float) -> Any:
+        """None if it is silent or has ended. Its children may hold the pipe open after it."""
+        replies = self.process.stdout
+        assert replies
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            has_ended = self.process.poll() is not None
+            if select.select([replies], [], [], POLL_SECONDS)[0]:
+                return json.loads(line) if (line := replies.readline()) else None
+            if has_ended:
+                break
+        return None
+
+    def act(self, observation: dict[str, Any], configuration: dict[str, Any]) -> int:
+        """A legal column, or raises Forfeit."""
+        act_timeout, board = self.conditions.act_timeout, list(observation["board"])
+        allowed = act_timeout + self.bank
+        request = {
+            "observation": {**observation, "remainingOverageTime": int_if_whole(self.bank)},
+            "configuration": {**configuration, **self.conditions.time_limits()},
+            "seconds": allowed,
+        }
+        started = time.monotonic()
+        assert self.process.stdin
+        with contextlib.suppress(BrokenPipeError):  # it died between moves, as `receive` will show
+            self.process.stdin.write(json.dumps(request).encode() + b"\n")
+            self.process.stdin.flush()
+        reply = self.receive(allowed + GRACE_SECONDS)
+        seconds = reply["seconds"] if reply else time.monotonic() - started
+        self.move_seconds.append(seconds)
+        if reply is None or seconds > allowed:
+            raise self.silence(seconds >= allowed, board)
+        self.bank -= max(seconds - act_timeout, 0)
+        self.log_lines += reply["log"].splitlines()
+        self.entry = reply["callables"][-1] if reply["callables"] else ""
+        return judge_reply(reply, board, configuration["columns"])
+
+    def silence(self, out_of_time: bool, board: list[int]) -> Forfeit:
+        self.kill()
+        status = self.process.wait()
+        lines = self.crash_log.read_text(errors="replace").splitlines()
+        traceback = "\n".join([line for line in lines if HOST.name not in line][:40])
+        if not out_of_time:
+            ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            return Forfeit("dead process", f"its process ended ({ending})", board, traceback)
+        if self.bank > self.conditions.bank / 2 or not self.conditions.bank:
+            cause = f"one move took over {self.conditions.act_timeout + self.bank:.1f} s"
+            return Forfeit("hang", cause, board, traceback)
+        cause = f"slow moves used up the bank of {self.conditions.bank:g} s"
+        return Forfeit("spent bank", cause, board, traceback)

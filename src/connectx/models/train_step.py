@@ -1,0 +1,105 @@
+"""Gradient steps and predictions on any Keras backend, at little cost a call on TensorFlow."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from connectx.models.backend import Model, keras
+from connectx.runtime.process_tuning import keep_freed_memory
+
+Loss = Callable[..., Any]  # from the model's outputs and a batch's targets, to a loss for each row
+
+
+class Descent:
+    def __init__(self, model: Model, loss: Loss, optimizer: Any, reads: Sequence[Model] = ()):
+        """`loss` may also call `model` and the frozen models in `reads`."""
+
+        class Trainee(keras.Model):  # type: ignore[misc,name-defined]
+            def call(self, batch: Any, training: bool = False) -> Any:
+                return loss(model(batch[0], training=training), *batch[1:])
+
+        keep_freed_memory()
+        self.trainee, self.optimizer = Trainee(), optimizer
+        self.learning_rate: float | None = None
+        self.trainee.parts, self.trainee.built = [model, *reads], True
+        self.trainee.compile(optimizer, loss=lambda _, losses: losses, jit_compile="auto")
+        optimizer.build(self.trainee.trainable_variables)
+        # XLA fuses a small network's many operations, but on a CPU its convolutions are slow.
+        self.fuses = all(len(weight.shape) < 4 for weight in model.weights)
+
+    def step(self, batch: Sequence[np.ndarray], learning_rate: float) -> float:
+        """`batch` holds the inputs and then the targets. Gives the mean loss."""
+        return self.steps([part[None] for part in batch], learning_rate, one_size=False)
+
+    def steps(
+        self, batches: Sequence[np.ndarray], learning_rate: float, one_size: bool = True
+    ) -> float:
+        """The same for a stack of batches. XLA needs them to be `one_size` from call to call."""
+        if learning_rate != self.learning_rate:
+            self.optimizer.learning_rate = self.learning_rate = learning_rate
+        if keras.backend.backend() == "tensorflow":
+            return float(self.tensorflow_loops[self.fuses and one_size](tuple(batches)))
+        each = zip(*batches, strict=True)
+        return float(np.mean([self.trainee.train_on_batch(b, np.zeros(len(b[0]))) for b in each]))
+
+    @functools.cached_property
+    def tensorflow_loops(self) -> dict[bool, Any]:
+        """`train_on_batch` costs a millisecond a call, so this takes many steps in one."""
+        import tensorflow as tf
+
+        def run(stacked: Any) -> Any:
+            def step(index: Any, _: Any) -> Any:
+                batch = tuple(part[index] for part in stacked)
+                return index + 1, self.trainee.train_step((batch, tf.zeros(1)))["loss"]
+
+            self.trainee.reset_metrics()
+            count = tf.shape(stacked[0])[0]
+            return tf.while_loop(lambda i, _: i < count, step, (0, 0.0), parallel_iterations=1)[1]
+
+        return {
+            fused: tf.function(run, jit_compile=fused, reduce_retracing=True, autograph=False)
+            for fused in (False, True)
+        }
+
+
+def predictor(model: Model) -> Callable[[np.ndarray], np.ndarray]:
+    """The model's first output, for batches of any size."""
+    if keras.backend.backend() != "tensorflow":
+        # JAX compiles for each size of batch, so only powers of two are asked for.
+        return padded(model.predict_on_batch, lambda size: 1 << (size - 1).bit_length())
+    import tensorflow as tf
+
+    spec = tf.TensorSpec(model.inputs[0].shape, model.inputs[0].dtype)
+    function = tf.function(lambda x: first_output(model(x, training=False)), autograph=False)
+    concrete = function.get_concrete_function(spec)
+    # oneDNN may have no quick kernel for a batch of one.
+    return padded(
+        lambda inputs: concrete(tf.constant(inputs, spec.dtype)), lambda size: max(size, 2)
+    )
+
+
+def padded(
+    predict: Callable[[np.ndarray], Any], good_size: Callable[[int], int]
+) -> Callable[[np.ndarray], np.ndarray]:
+    def predict_any(inputs: np.ndarray) -> np.ndarray:
+        size = len(inputs)
+        if good_size(size) != size:
+            inputs = inputs[np.arange(good_size(size)) % size]
+        return np.asarray(first_output(predict(inputs)))[:size]
+
+    return predict_any
+
+
+def first_output(outputs: Any) -> Any:
+    return keras.tree.flatten(outputs)[0]
+
+
+def variable_arrays(variables: Sequence[Any]) -> dict[str, np.ndarray]:
+    return {f"variable_{index}": variable.numpy() for index, variable in enumerate(variables)}
+
+
+def assign_variables(variables: Sequence[Any], arrays: dict[str, np.ndarray]) -> None:
+    for index, variable in enumerate(variables):
+        variable.assign(arrays[f"variable_{index}"])

@@ -1,0 +1,1 @@
+"""Monte Carlo tree search, shared by the agent and by self-play."""

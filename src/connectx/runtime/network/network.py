@@ -1,0 +1,89 @@
+"""A network as it ships: a list of steps, their arrays, and what its input and outputs mean."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from connectx.runtime.network.encoding import encode
+from connectx.runtime.network.layers import OPERATIONS, Tensor
+from connectx.runtime.process_tuning import keep_freed_memory
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import board_shape
+
+WINNING_SCORE = 1e30  # above anything that a network says
+SMALLEST_PROBABILITY = 1e-30
+CHUNK_POSITIONS = 512  # at a time, which bounds memory and keeps the work in cache
+
+
+class Opinion(NamedTuple):
+    logits: np.ndarray  # [positions, columns]
+    values: np.ndarray  # [positions], for the mover: 1 is a win and -1 a loss
+
+
+class Network:
+    """`plan` is plain JSON; docs/formats.md describes it."""
+
+    def __init__(self, plan: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+        keep_freed_memory()
+        self.plan, self.arrays = plan, arrays
+        self.shape = board_shape(*plan["board"])
+        self.has_value = "value" in plan
+        self.steps = [(bind_step(step, arrays), step["inputs"]) for step in plan["steps"]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.plan, self.arrays)  # to reach a worker; the steps are rebuilt there
+
+    def encode(self, batch: Batch) -> np.ndarray:
+        return encode(batch, **self.plan["input"])
+
+    def forward(self, inputs: np.ndarray) -> list[Tensor]:
+        """What the Keras model returns for `inputs`."""
+        tensors = [inputs]
+        for operation, sources in self.steps:
+            tensors.append(operation(*[tensors[source] for source in sources]))
+        return [tensors[index] for index in self.plan["outputs"]]
+
+    def opinion(self, batch: Batch) -> Opinion:
+        """A head that the model lacks reads as zeros."""
+        if len(batch) > CHUNK_POSITIONS:
+            starts = range(0, len(batch), CHUNK_POSITIONS)
+            parts = [self.opinion(batch[at : at + CHUNK_POSITIONS]) for at in starts]
+            return Opinion(*map(np.concatenate, zip(*parts, strict=True)))
+        outputs = [output.reshape(len(batch), -1) for output in self.forward(self.encode(batch))]
+        logits, values = np.zeros((len(batch), self.shape.columns)), np.zeros(len(batch))
+        if head := self.plan.get("policy"):
+            logits = outputs[head["output"]]
+            if head["probabilities"]:
+                logits = np.log(np.maximum(logits, SMALLEST_PROBABILITY))
+        if head := self.plan.get("value"):
+            values = outputs[head["output"]][:, 0]
+            if head["probabilities"]:
+                values = 2 * values - 1
+            if head["for_first_player"]:
+                values = np.where(batch.plies % 2, -values, values)
+        return Opinion(logits, values)
+
+    def move_scores(self, batch: Batch) -> np.ndarray:
+        """[positions, columns] from one forward pass. Higher is better; a full column is -inf."""
+        legal = batch.legal_moves()
+        scores = np.full(legal.shape, -np.inf)
+        if self.plan["plays_by"] == "policy":
+            scores[legal] = self.opinion(batch).logits[legal]
+        else:
+            scores[legal] = self.child_scores(batch.children()[legal])
+        return np.where(legal, np.nan_to_num(scores, nan=-WINNING_SCORE), -np.inf)
+
+    def child_scores(self, children: Batch) -> np.ndarray:
+        """For the side that just moved. The rules judge finished games, which no net trains on."""
+        views = [children, children.mirrored()] if self.plan["symmetric"] else [children]
+        values = self.opinion(Batch.joining(views)).values.reshape(len(views), -1).mean(axis=0)
+        return np.where(children.is_over, children.is_lost * WINNING_SCORE, -values)
+
+
+def bind_step(step: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Any:
+    """Weights may be stored at half precision, but arithmetic is always at single."""
+    bound = {role: arrays[name] for role, name in step["arrays"].items()}
+    floats = {role: a.astype(np.float32) for role, a in bound.items() if a.dtype == np.float16}
+    return functools.partial(OPERATIONS[step["op"]], **(bound | floats), **step["options"])

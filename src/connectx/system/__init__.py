@@ -1,0 +1,1 @@
+"""Files, signals and processes. Nothing here knows about games."""

@@ -1,0 +1,104 @@
+"""What the shared loop asks of a learning algorithm, and the settings that they have in common."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from connectx.games.boards import Payoff
+from connectx.games.game import Game
+from connectx.games.registry import GAME_NAMES
+from connectx.models.architectures import Design
+from connectx.runtime.network.encoding import LAYOUTS
+from connectx.runtime.network.network import Network
+from connectx.settings import CONNECTX, BoardSettings, Settings, setting
+from connectx.system.jobs import Workers
+
+MINUTES_A_MONTH = 43_200
+ROUNDS_A_MINUTE = 30  # roughly
+SELF_PLAY = "self"
+DECAYING_SHARE = 0.7  # the learning rate falls to zero over this last part of a run
+
+
+@dataclass(frozen=True)
+class RunSettings(BoardSettings):
+    game: str = setting(CONNECTX, GAME_NAMES)
+    minutes: float = setting(10, "how long to train, over all sittings", 0.01, MINUTES_A_MONTH)
+    rounds: int = setting(0, "stop after this many rounds instead, reproducibly", 0, 10**9)
+    seed: int = setting(0, "seeds the weights and the data", 0, 2**32 - 1)
+    model: str = setting("", "start from this run or Keras file, with its network and weights")
+
+    @property
+    def payoff(self) -> Payoff:
+        """What a board game pays this learner."""
+        return Payoff()
+
+
+@dataclass(frozen=True)
+class OpponentSettings(Settings):
+    opponent: str = setting(SELF_PLAY, "self, random, negamax, or any agent as `arena` takes it")
+
+
+@dataclass(frozen=True)
+class NetworkSettings(Design, RunSettings):
+    input: str = setting("", "how the network sees the board", choices=("", *LAYOUTS))
+    learning_rate: float = setting(0.001, "it falls to zero as the run ends", 1e-6, 1)
+    pretrained_minutes: float = setting(
+        0.0,
+        "how long --model was trained; a shorter run lowers its learning rate in proportion."
+        " It is read from the model unless you give this or --learning-rate",
+        0,
+        MINUTES_A_MONTH,
+    )
+
+    def rate_at(self, progress: float) -> float:
+        """A short run at the full rate would undo a long one, and have no time to relearn it."""
+        minutes = self.rounds / ROUNDS_A_MINUTE or self.minutes
+        peak = self.learning_rate * (minutes / max(minutes, self.pretrained_minutes))
+        return peak * min((1 - progress) / DECAYING_SHARE, 1)
+
+
+@dataclass(frozen=True)
+class JobSettings(Settings):
+    jobs: int = setting(0, "jobs that play each round; 0 is one for each local core", 0, 4096)
+
+
+class Brain(Protocol):
+    """What a learner trains: a network or a table."""
+
+    def scores(self, states: np.ndarray) -> np.ndarray:
+        """[states, actions]; higher is better."""
+
+    def network(self) -> Network:
+        """As a packed file holds it. Only for ConnectX."""
+
+    def save(self, folder: Path) -> None:
+        """Writes nothing if it has diverged."""
+
+
+class Learner(Protocol):
+    Settings: ClassVar[type[RunSettings]]
+    brain: Brain
+
+    def __init__(self, settings: RunSettings, game: Game, workers: Workers) -> None: ...
+
+    def learn(self, round_number: int, progress: float) -> dict[str, float]:
+        """Train for about a second and return metrics. `progress` runs from 0 to 1."""
+
+    def state(self) -> dict[str, np.ndarray]:
+        """All that resuming needs."""
+
+    def restore(self, state: dict[str, np.ndarray]) -> None: ...
+
+    def close(self) -> None:
+        """End any games that are kept going between rounds."""
+        return
+
+
+def round_metrics(losses: list[float], rewards: list[float], moves: int) -> dict[str, float]:
+    """A round in which nothing was trained, or no game ended, has no loss or no reward."""
+    means = {
+        name: float(np.mean(all_)) for name, all_ in (("loss", losses), ("reward", rewards)) if all_
+    }
+    return means | {"games": len(rewards), "moves": moves}

@@ -1,0 +1,1 @@
+"""A run from its plan to its curves, and the loop that every learner shares."""

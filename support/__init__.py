@@ -1,0 +1,1 @@
+"""Stand-ins and peers that the tests and the benchmarks share. None of it ships."""
