@@ -8,7 +8,7 @@ import time
 
 from connectx import assets
 from connectx.cli.printing import duration, print_table
-from connectx.games.boards import BoardGame
+from connectx.games.connectx import ConnectX
 from connectx.models.store import read_network
 from connectx.system.jobs import Workers, core_count, jobs_on
 from connectx.training.data.labels import label_games
@@ -28,7 +28,7 @@ def seconds_for(workers: Workers, jobs: list[tuple], at_once: bool) -> float:
 
 def measure(name: str) -> list[str]:
     network = read_network(assets.WEIGHTS)
-    game = BoardGame(network.shape)
+    game = ConnectX(network.shape)
     kinds = [
         [(label_games, network, 56, [seed]) for seed in range(JOBS)],
         [(play_by_search, game, network, 100, 24, [seed]) for seed in range(JOBS)],

@@ -83,9 +83,7 @@ def cost_cells(cost: Cost) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "only", nargs="*", help="commands, such as solve, or `peers` (default: all)"
-    )
+    parser.add_argument("only", nargs="*", help="such as solve, or `peers` (default: all)")
     only = set(parser.parse_args().only)
     commands = [
         command for command in COMMANDS if not only or only & {*command.removesuffix("()").split()}

@@ -11,11 +11,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from connectx.cli.printing import print_table
-from connectx.games.registry import is_atari, make_env
+from connectx.games.registry import is_atari
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.training.learners.dqn import DQN, DQNSettings
 from connectx.training.runs.planning import plan_run
-from connectx.training.runs.stage import game_for
 
 COMMON = {"double": False, "dueling": False, "lookahead": 1, "warm_up": 256, "memory": 10_000}
 PEERS_DEFAULTS = {"games": 1, "batch_size": 32, "moves_a_step": 4, "burst": 1}
@@ -28,7 +27,7 @@ CASES = {
 
 def ours(settings: DQNSettings, seconds: float) -> float:
     tune_tensorflow_for(settings)
-    learner = DQN(settings, game_for(settings), None)
+    learner = DQN(settings, settings.make_game(), None)
     for number in range(2):
         learner.learn(number, 0.5)
     started, moves = time.perf_counter(), 0
@@ -44,7 +43,7 @@ def theirs(settings: DQNSettings, seconds: float) -> float:
     pixels = is_atari(settings.game)
     model = sb3.DQN(
         "CnnPolicy" if pixels else "MlpPolicy",
-        DummyVecEnv([lambda: make_env(settings.game, None)] * settings.games),
+        DummyVecEnv([lambda: settings.make_game().make(None)] * settings.games),
         policy_kwargs={} if pixels else {"net_arch": [settings.units] * (1 + settings.depth)},
         learning_rate=settings.learning_rate,
         buffer_size=settings.memory,

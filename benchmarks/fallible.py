@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.searchers import WON, alpha_beta, monte_carlo
-from connectx.matches.players import shared_supply
+from connectx.matches.players import shared_loader
 from connectx.models.store import read_network
 from connectx.oracle import moves_keeping, shared_solver
 from connectx.runtime.agent.clock import Clock
@@ -95,7 +95,7 @@ def defender_points(job: tuple[Fallible, Path, Path | None, int]) -> tuple[float
             return 1.0, tuple(moves)
         elif weights:
             moves.append(
-                PerfectStyle(network_in(weights), shared_supply()).choose(position, Clock())
+                PerfectStyle(network_in(weights), shared_loader()).choose(position, Clock())
             )
         else:
             moves.append(longest_defence(moves, rng))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from connectx.games.boards import BoardGame
+from connectx.games.connectx import ConnectX
 from connectx.runtime.network.network import Network
 from connectx.runtime.process_tuning import keep_freed_memory
 from connectx.runtime.rules.board import LADDER
@@ -43,7 +43,7 @@ def random_columns(games: int) -> np.ndarray:
 
 
 def our_game(games: int) -> Stepper:
-    game, columns = BoardGame(LADDER), random_columns(games)
+    game, columns = ConnectX(LADDER), random_columns(games)
     keep_freed_memory()  # as training does
 
     def play() -> int:
@@ -83,7 +83,7 @@ def our_network(width: int) -> Network:
     trunk = [step("dense", 0, 0), step("relu", 1), step("dense", 2, 1), step("relu", 3)]
     plan = {
         "board": LADDER.sizes,
-        "input": BoardGame(LADDER).encoding,
+        "input": ConnectX(LADDER).encoding,
         "steps": [*trunk, step("dense", 4, 2), step("dense", 4, 3), step("tanh", 6)],
         "outputs": [5, 7],
         "policy": {"output": 0, "probabilities": False},
@@ -94,7 +94,7 @@ def our_network(width: int) -> Network:
 
 def our_search(games: int, width: int, simulations: int) -> Stepper:
     """Whole games, as a training job plays them."""
-    game, network = BoardGame(LADDER), our_network(width)
+    game, network = ConnectX(LADDER), our_network(width)
     return lambda: len(play_by_search(game, network, games, simulations, [0]).examples)
 
 

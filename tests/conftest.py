@@ -1,7 +1,11 @@
+import functools
 import ipaddress
 import os
+import pickle
 import sys
+from types import SimpleNamespace
 
+import loky.backend.reduction
 import pytest
 from hypothesis import settings
 
@@ -9,6 +13,7 @@ from connectx import assets
 from connectx.cli import main
 from connectx.models.store import read_network
 from connectx.submission.bundle import bundle
+from connectx.system.jobs import NEW_POOL, LocalPool
 
 # Each test process has one core, so more threads would only wait for each other.
 os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
@@ -24,6 +29,41 @@ def refuse_outside_connections(event, arguments):
 
 
 sys.addaudithook(refuse_outside_connections)
+
+
+class InlinePool:
+    """Runs each job here, when its result is asked for, and sends both ways as a worker would.
+
+    Starting workers would be most of the suite's time. Tests of them ask for `real_workers`.
+    """
+
+    def start(self, *call):
+        function, *arguments = as_sent(call)
+        return SimpleNamespace(result=functools.cache(lambda: as_sent(function(*arguments))))
+
+    def close(self):
+        pass
+
+
+def as_sent(content):
+    return pickle.loads(loky.backend.reduction.dumps(content))
+
+
+NEW_POOL.set(InlinePool)
+
+
+@pytest.fixture
+def real_workers():
+    token = NEW_POOL.set(LocalPool)
+    yield
+    NEW_POOL.reset(token)
+
+
+@pytest.fixture(autouse=True)
+def plain_pictures(request, monkeypatch):
+    """Laying out a run's curves takes half a second, so only tests that look at them do it."""
+    if "real_pictures" not in request.keywords:
+        monkeypatch.setattr("connectx.training.runs.run.plot_curves", lambda _, path: path.touch())
 
 
 @pytest.fixture

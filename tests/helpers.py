@@ -32,6 +32,12 @@ def write_agent(folder, source, name="agent.py"):
     return folder / name
 
 
+def moves_that_seem_to_take(seconds):
+    """A line for an agent file, after which each look at the sandbox's clock finds it moved on."""
+    ticks = f"itertools.count(time.perf_counter() + {seconds}, {seconds})"
+    return f"import itertools, time; time.perf_counter = {ticks}.__next__"
+
+
 def metrics_of(folder):
     return json.loads((folder / "metrics.json").read_text())["metrics"]
 

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from connectx.errors import ConnectXError
 from connectx.matches.players import load_player
 from connectx.models.loading import ModelHints
 from connectx.models.store import MODEL_FILE, run_folder
-from connectx.settings import BoardSettings, Settings, check_names
+from connectx.settings import AnySettings, BoardSettings, check_names
 from connectx.submission.packing import pack_model
 from connectx.submission.publishing import Published, check_destination, publish
 from connectx.submission.records import DEFAULT_FILE, Report, note_on_board
@@ -25,7 +25,6 @@ from connectx.training.runs.curves import Metrics
 from connectx.training.runs.loop import train_run
 from connectx.training.runs.planning import plan_run
 
-Chosen = TypeVar("Chosen", bound=Settings)
 PathLike = str | os.PathLike[str]
 
 
@@ -110,7 +109,7 @@ def text_of(value: Any, name: str) -> str:
     return os.fspath(value)
 
 
-def settings_of(kind: type[Chosen], values: dict[str, Any], call: str) -> Chosen:
+def settings_of(kind: type[AnySettings], values: dict[str, Any], call: str) -> AnySettings:
     check_names(kind, values, call)
     return kind(**plain_values(values))
 

@@ -17,12 +17,16 @@ def kernel_digest() -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
 
 
+def cache_key(shape: Shape) -> str:
+    return "_".join(map(str, ["", kernel_digest(), *shape.sizes]))
+
+
 def cached_prove(shape: Shape) -> NativeProve:
-    return numba_prove(shape, kernel_digest())
+    return numba_prove(shape, cache_key(shape))
 
 
 def compiled_for(shape: Shape, entry: Function) -> Function:
     """`entry` closes over `shape`. A board too large for a word stays with the interpreter."""
     if not shape.fits_word:
         return entry
-    return compile_entry(entry, "_".join(map(str, ["", kernel_digest(), *shape.sizes])))
+    return compile_entry(entry, cache_key(shape))

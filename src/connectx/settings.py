@@ -43,6 +43,9 @@ class Settings:
                 raise ConnectXError(f"{flag_name(field.name)} must be {expected}, not {value!r}")
 
 
+AnySettings = typing.TypeVar("AnySettings", bound=Settings)
+
+
 def unmet_expectation(field: dataclasses.Field[Any], value: Any) -> str:
     low, high, choices = (field.metadata[key] for key in ("low", "high", "choices"))
     kind = kind_of(field)

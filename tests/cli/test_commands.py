@@ -30,8 +30,10 @@ def test_an_unknown_command_gets_one_line(refusal):
     ],
 )
 def test_commands_import_only_what_they_need(project, arguments, unneeded):
-    code = f"import sys, connectx.cli as cli; cli.main({arguments}); print(*sys.modules)"
+    code = f"import sys, connectx.cli as cli; print(cli.main({arguments}), *sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert unneeded.isdisjoint(modules.stdout.splitlines()[-1].split())
+    status, *imported = modules.stdout.splitlines()[-1].split()
+    assert status == ("1" if "0" in arguments else "0"), modules.stderr
+    assert unneeded.isdisjoint(imported)

@@ -15,7 +15,6 @@ from connectx.submission import kaggle_command, publishing, validation
 from connectx.submission.records import Report, sha256_of
 from connectx.submission.uploading import Upload
 from connectx.system.formats import read_arrays
-from connectx.training.runs import run as run_module
 
 SEED = os.environ.get("STRESS_SEED", "0")
 FLIPS = 8
@@ -47,9 +46,8 @@ def without_slow_work():
     with pytest.MonkeyPatch.context() as patch:
         for module in (publishing, validation):
             patch.setattr(module, "validate_source", passing)
-        patch.setattr(run_module, "plot_curves", lambda *_: None)
         patch.setattr("connectx.training.runs.comparison.plot_curves", lambda *_: None)
-        patch.setattr("connectx.training.runs.loop.assessor_for", lambda *_: lambda _: {})
+        patch.setattr("connectx.games.connectx.ConnectX.assessor", lambda _: lambda _: {})
         patch.setattr(kaggle_command, "call", lambda *_: "[]")
         yield
 

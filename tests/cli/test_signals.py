@@ -45,13 +45,13 @@ LONG_JOBS = {
 }
 # Notes each round as it ends, so that a test knows what there was to save.
 COUNT_ROUNDS = """
-import os, time
+import os
 from connectx.training.learners.tabular import Tabular
 learn = Tabular.learn
 def counted(self, number, progress):
-    if number == int(os.environ.get("STALL_AT", -1)):
-        open("stalled", "w").close()
-        time.sleep(600)
+    if number == int(os.environ.get("CTRL_C_TWICE_AT", -1)):
+        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
     results = learn(self, number, progress)
     print(number, file=open("rounds", "a"), flush=True)
     return results
@@ -121,12 +121,8 @@ def test_the_python_call_saves_and_then_lets_sigterm_have_its_way(project):
 
 def test_a_second_ctrl_c_does_not_wait_and_says_what_was_lost(cli, project):
     cli(*ENDLESS, "--rounds", 2)
-    stalling = os.environ | {"STALL_AT": "5"}
-    with started(project, *ENDLESS, prelude=COUNT_ROUNDS, environment=stalling) as training:
-        wait_until((project / "stalled").exists)
-        for _ in range(2):
-            training.send_signal(signal.SIGINT)
-            time.sleep(0.2)
+    environment = os.environ | {"CTRL_C_TWICE_AT": "5"}
+    with started(project, *ENDLESS, prelude=COUNT_ROUNDS, environment=environment) as training:
         lines = last_words(training)
     assert lines[-2].startswith("The last 3 round(s) are lost, and the first 2 kept.")
     assert len(metrics_of(project / "r")) == 2

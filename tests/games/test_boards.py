@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 
 from connectx.games import tictactoe
-from connectx.games.boards import BoardGame, Payoff, arrangements
-from connectx.games.game import random_moves
+from connectx.games.boards import arrangements
+from connectx.games.connectx import ConnectX
+from connectx.games.game import Payoff, random_moves
 from connectx.games.opponents import best_columns, negamax_chances, random_opponent
 from connectx.games.rollouts import play_out, total_rewards
 from connectx.matches.kaggle_env import built_in_move
@@ -24,7 +25,7 @@ PAYOFF = Payoff(win=20, loss=-100, draw=3, move=-1)
 @given(shapes(10))
 def test_self_play_follows_kaggles_rules_and_pays_each_side(shape):
     rules, config = kaggle_rules(), SimpleNamespace(**shape._asdict())
-    game, rng = BoardGame(shape, PAYOFF), np.random.default_rng(0)
+    game, rng = ConnectX(shape, PAYOFF), np.random.default_rng(0)
     boards = [[0] * shape.cells for _ in range(3)]
     with game.start(len(boards), rng) as environment:
         for _ in range(shape.cells + 5):
@@ -48,7 +49,7 @@ def test_self_play_follows_kaggles_rules_and_pays_each_side(shape):
 
 
 def test_against_an_opponent_both_seats_are_played_and_losses_are_paid():
-    game, rng = BoardGame(LADDER, PAYOFF, random_opponent), np.random.default_rng(0)
+    game, rng = ConnectX(LADDER, PAYOFF, random_opponent), np.random.default_rng(0)
     with game.start(200, rng) as environment:
         assert np.bincount(game.positions(environment.states()).plies).tolist() == [100, 100]
         turns = list(play_out(environment, lambda _, legal: random_moves(legal, rng)))

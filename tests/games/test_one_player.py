@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from connectx.games.registry import one_player_game
+from connectx.games.game import GameOptions
+from connectx.games.registry import entry_for
 from connectx.games.snake import PATIENCE, Snake
-from connectx.training.data.replay_buffer import Replay
-from connectx.training.runs.playback import load_brain
+from connectx.training.data.replay_buffer import ReplayBuffer
+from connectx.training.runs.playback import Playback
 from connectx.training.runs.run import Run
 
 LEFT, STRAIGHT, RIGHT = range(3)
@@ -34,12 +35,16 @@ gymnasium.register("Treadmill-v0", Treadmill, max_episode_steps=2)
 
 @pytest.fixture(autouse=True)
 def short_glimpses(monkeypatch):
-    monkeypatch.setattr("connectx.training.runs.assessment.EPISODE_MOVES", 30)
+    monkeypatch.setattr("connectx.games.adapter.GLIMPSE_MOVES", 30)
     monkeypatch.setattr("connectx.games.scoring.FILM_FRAMES", 30)
 
 
+def one_player_game(name):
+    return entry_for(name).make(GameOptions(name))
+
+
 def scores_of(folder, states):
-    return load_brain(Run.open(folder))[1].scores(np.eye(states, dtype=np.float32)[:, None])
+    return Playback(Run.open(folder)).learned.scores(np.eye(states, dtype=np.float32)[:, None])
 
 
 def test_gridworld_values_equal_value_iterations_and_are_drawn(cli, project):
@@ -84,7 +89,7 @@ def test_cartpole_is_learned_filmed_and_never_packed(cli, refusal, project):
 
 def test_tictactoe_never_loses_against_any_line_from_either_seat(cli, project):
     cli("train", "tabular", "--game", "tictactoe", "--rounds", 10, "--run", "./t")
-    table = load_brain(Run.open(project / "t"))[1]
+    table = Playback(Run.open(project / "t")).learned
     lines = [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {0, 3, 6}, {1, 4, 7}, {2, 5, 8}, {0, 4, 8}, {2, 4, 6}]
 
     def can_lose(ours, theirs, our_turn):
@@ -128,7 +133,7 @@ def test_breakout_serves_itself_and_its_replay_is_small_and_exact():
     pytest.importorskip("ale_py")
     rng, seen, lives_lost = np.random.default_rng(0), [], 0
     with one_player_game("ALE/Breakout-v5").start(1, rng) as environment:
-        replay, rows = Replay(40_000, environment), []
+        replay, rows = ReplayBuffer(40_000, environment), []
         for _ in range(200):
             seen.append(environment.states()[0])
             rows.append(replay.newest[0])

@@ -23,6 +23,7 @@ def test_a_clear_gap_is_significant_and_a_copy_is_not(cli):
     assert "between shipped #1 and shipped #2 is not significant" in cli(*arguments)[1]
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_crash_costs_one_game_and_saved_games_review(cli, project):
     source = """
         import os

@@ -9,7 +9,7 @@ from connectx.matches.kaggle_env import configuration_of, kaggle_environments, o
 from connectx.matches.players import load_player
 from connectx.matches.sandbox import Conditions, Sandbox, check_encoding, read_agent
 from connectx.runtime.rules.board import LADDER
-from tests.helpers import after, write_agent
+from tests.helpers import after, moves_that_seem_to_take, write_agent
 
 FIRST_COLUMN_FULL = after("111111")
 
@@ -87,9 +87,10 @@ def test_a_hang_is_stopped_and_located():
 
 
 def test_slow_moves_spend_the_bank():
-    source = agent_that("time.sleep(0.35)\nreturn 3", "import time")
+    source = agent_that("return 3", moves_that_seem_to_take(25))
+    assert play(source, moves=2) == [3, 3]
     with pytest.raises(Forfeit) as caught:
-        play(source, moves=5, act_timeout=0.05, bank=1)
+        play(source, moves=3)
     assert caught.value.kind == "spent bank"
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from connectx.errors import ConnectXError
 from connectx.models.backend import keras
-from connectx.models.export import Reading, check_parity, export
+from connectx.models.export import Signature, check_parity, export
 from connectx.models.graph import Graph
 from connectx.runtime.network.layers import ACTIVATIONS
 from connectx.runtime.rules.board import LADDER
@@ -25,7 +25,7 @@ def randomised(model):
 
 
 def assert_matches_keras(model, layout="planes"):
-    network = export(randomised(model), Reading(LADDER, layout))
+    network = export(randomised(model), Signature(LADDER, layout))
     inputs = network.encode(POSITIONS)
     for ours, theirs in zip(
         network.forward(inputs), keras.tree.flatten(model(inputs)), strict=True
@@ -126,7 +126,7 @@ def test_arithmetic_with_a_constant_is_refused(arithmetic):
 
 def test_the_parity_check_notices_a_wrong_weight():
     model = keras.Sequential([keras.Input((42,)), keras.layers.Dense(7)])
-    network = export(model, Reading(LADDER, "raw"))
+    network = export(model, Signature(LADDER, "raw"))
     assert check_parity(model, network, POSITIONS) < 1e-5
     network.arrays["dense_1_bias"][3] += 0.01
     with pytest.raises(ConnectXError, match="differs from Keras"):

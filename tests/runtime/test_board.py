@@ -1,6 +1,7 @@
 import random
 from types import SimpleNamespace
 
+import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -45,6 +46,11 @@ def test_a_batch_agrees_with_its_positions(shape, seed):
     made = batch.children()[batch.legal_moves()]
     assert made.positions() == children
     assert made.is_over.tolist() == [child.is_over for child in children]
+    assert batch.keys.tolist() == batch.mirrored().keys.tolist() == [p.key for p in positions]
+    assert [np.flatnonzero(row).tolist() for row in batch.sensible_moves()] == [
+        p.winning_moves() or p.safe_moves() or p.moves_into(p.their_threats) or p.legal_moves()
+        for p in positions
+    ]
     assert batch.plies.tolist() == [position.ply for position in positions]
     for position, image in zip(positions, batch.mirrored().positions(), strict=True):
         board, width = position.to_board(), shape.columns

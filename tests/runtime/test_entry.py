@@ -33,6 +33,7 @@ from tests.helpers import (
 WIN_IN_ONE = observation_of(after("121212"))
 ALL_IS_WELL = ["connectx solver: machine code"]
 FULL_BANK = {"remainingOverageTime": 60}
+LATE_WIN = "21561221176276341345343322"  # past the book, and within the interpreter's reach
 NO_NUMBA = Conditions(numba=False)
 
 # Code to put in the solver's place, and lines to run before the file.
@@ -108,7 +109,7 @@ def test_it_is_exact_on_the_ladders_own_packages(packed):
         (WITHOUT_AVX2, ILLEGAL_INSTRUCTION, NO_NUMBA, "lacks AVX2", "ImportError"),
         (NO_EXECUTABLE_MEMORY, ILLEGAL_INSTRUCTION, Conditions(), "refused", "PermissionError"),
         (BROKEN_NUMBA, ALWAYS_YES, Conditions(), "known answer wrong", "ZeroDivisionError"),
-        ("", None, Conditions(act_timeout=1, bank=0), "not a zip file", "no time to compile"),
+        ("", None, Conditions(act_timeout=10, bank=0), "not a zip file", "no time to compile"),
     ],
     ids=["another platform", "an old CPU", "no executable memory", "wrong code", "damaged code"],
 )
@@ -116,10 +117,11 @@ def test_the_interpreter_is_the_last_resort(packed, prelude, code, conditions, r
     if prelude == NO_EXECUTABLE_MEMORY and ctypes.CDLL(None).prctl(PR_GET_MDWE, 0, 0, 0, 0) < 0:
         pytest.skip("needs Linux 6.3")
     with Sandbox((prelude + with_code(packed["perfect"], code)).encode(), 0, conditions) as sandbox:
-        for moves in ("", "4453", "4444443333", "2552322211116677"):
+        for moves in ("", "44", "4444", LATE_WIN):
             scores = peer_scores([int(column) - 1 for column in moves])
-            move = sandbox.act(observation_of(after(moves)), configuration_of(LADDER))
-            assert (scores[move] > 0) == (max(scores.values()) > 0)
+            winning = [move for move, score in scores.items() if score > 0]
+            assert len(winning) == 1 < len(after(moves).sensible_moves())
+            assert [sandbox.act(observation_of(after(moves)), configuration_of(LADDER))] == winning
     assert excuse in sandbox.log_lines[0]
     (said,) = [line for line in sandbox.log_lines if line.startswith("connectx solver: ")]
     assert said.startswith("connectx solver: interpreter")

@@ -1,15 +1,29 @@
 import gc
 
+import numpy as np
+import pytest
+
 from connectx.runtime.process_tuning import (
     blas_thread_controls,
     no_garbage_collection,
     one_blas_thread,
 )
 
+BLAS = np.show_config("dicts")["Build Dependencies"]["blas"]["name"]
 
-def test_pauses_are_held_off_only_for_the_block():
-    get_threads, _ = blas_thread_controls()
+
+def test_garbage_collection_is_held_off_only_for_the_block():
+    with no_garbage_collection():
+        assert not gc.isenabled()
+    assert gc.isenabled()
+
+
+@pytest.mark.skipif(BLAS != "scipy-openblas", reason="any other BLAS is left alone")
+def test_blas_has_one_thread_only_for_the_block():
+    get_threads, set_threads = blas_thread_controls()
     before = get_threads()
-    with no_garbage_collection(), one_blas_thread():
-        assert (gc.isenabled(), get_threads()) == (False, 1)
-    assert (gc.isenabled(), get_threads()) == (True, before)
+    set_threads(3)
+    with one_blas_thread(), one_blas_thread():
+        during = get_threads()
+    assert (during, get_threads()) == (1, 3)
+    set_threads(before)

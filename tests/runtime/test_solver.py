@@ -1,9 +1,10 @@
+import itertools
 import time
 
 import numpy as np
 import pytest
 from bitbully import bitbully_core
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from connectx import assets
@@ -15,31 +16,72 @@ from connectx.runtime.solver.follow_up import follow_up_ceiling
 from connectx.runtime.solver.guide import softplus_in_bits
 from connectx.runtime.solver.solver import CompiledSolver, Limit, Solver
 from support.bitbully_peer import peer_board
-from tests.helpers import after, minimax_scores, random_position, shapes, sign
+from tests.helpers import after, minimax_scores, random_position, sign
 
 EMPTY_CELLS = 10  # few enough for plain minimax
 
 
-def check_against_minimax(solver, seed):
-    position, _ = random_position(solver.shape, solver.shape.cells - EMPTY_CELLS, seed)
-    if position.empty_cells > EMPTY_CELLS + 1:
-        return 0
+def check_against_minimax(solver, position):
     expected = minimax_scores(position)
     assert {move: -solver.score(position.play(move)) for move in expected} == expected
     assert solver.value(position) == sign(max(expected.values()))
-    return 1
 
 
-@settings(max_examples=150)
-@given(shapes(9), st.integers())
-def test_interpreted_scores_match_minimax_on_any_board(shape, seed):
-    check_against_minimax(Solver(shape), seed)
+def undecided_positions(shape):
+    """Near the end, with no win in one, a choice of safe moves, and a choice that matters."""
+    for seed in range(3000):
+        position, _ = random_position(shape, shape.cells - EMPTY_CELLS + seed % 3, seed)
+        is_open = len(position.safe_moves()) > 1 and not position.winning_moves()
+        if position.empty_cells <= EMPTY_CELLS and is_open:
+            scores = minimax_scores(position)
+            if len({scores[move] for move in position.safe_moves()}) > 1:
+                yield position
 
 
-@pytest.mark.parametrize("sizes", [(6, 7, 4), (5, 5, 4), (6, 9, 5), (20, 3, 4)])
+@given(st.integers(1, 3), st.integers(1, 3), st.integers(1, 4), st.integers(0, 4))
+def test_scores_match_minimax_on_degenerate_boards(rows, columns, inarow, plies):
+    shape = board_shape(rows, columns, inarow)
+    check_against_minimax(Solver(shape), random_position(shape, plies, plies)[0])
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        (6, 7, 4),
+        (5, 5, 4),
+        (4, 6, 4),
+        (5, 4, 4),
+        (4, 4, 3),
+        (3, 5, 3),
+        (2, 7, 3),
+        (6, 6, 5),
+        (7, 9, 6),
+        (3, 9, 4),
+    ],
+)
+def test_interpreted_scores_match_minimax(sizes):
+    shape = board_shape(*sizes)
+    positions = list(itertools.islice(undecided_positions(shape), 15))
+    assert len(positions) == 15
+    for position in positions:
+        check_against_minimax(Solver(shape), position)
+
+
+@pytest.mark.parametrize("sizes", [(6, 7, 4), (5, 5, 4), (6, 9, 5)])
 def test_compiled_scores_match_minimax(sizes):
     solver = compiled_solver(board_shape(*sizes), book=False)
-    assert sum(check_against_minimax(solver, seed) for seed in range(40)) >= 5
+    positions = list(itertools.islice(undecided_positions(solver.shape), 8))
+    assert len(positions) == 8
+    for position in positions:
+        check_against_minimax(solver, position)
+
+
+def test_compiled_scores_match_minimax_on_the_tallest_board_that_fits_a_word():
+    solver = compiled_solver(board_shape(20, 3, 4), book=False)
+    positions = [random_position(solver.shape, 50, seed)[0] for seed in range(40)]
+    assert len(late := [position for position in positions if position.ply == 50]) >= 5
+    for position in late:
+        check_against_minimax(solver, position)
 
 
 def test_scores_match_bitbully():
@@ -63,10 +105,11 @@ def test_only_the_centre_wins_the_empty_board():
     assert values == [-1, -1, 0, 1, 0, -1, -1]
 
 
-def test_the_follow_up_rule_never_claims_too_much():
+@pytest.mark.parametrize(("inarow", "least_side"), [(3, 2), (4, 4), (5, 4)])
+def test_the_follow_up_rule_never_claims_too_much(inarow, least_side):
     claims = set()
     for seed in range(3000):
-        shape = board_shape(4 + seed % 3, 4 + seed % 4, 4)
+        shape = board_shape(least_side + seed % 3, least_side + seed % 4, inarow)
         position, _ = random_position(shape, shape.cells - 5 - seed % 5, seed)
         if position.winning_moves() or not position.safe_moves() or position.empty_cells > 10:
             continue

@@ -4,13 +4,13 @@ import pytest
 from connectx.analysis.exam import built_in_exam
 from connectx.oracle import shared_solver
 from connectx.runtime.agent.traps import Trapper
-from connectx.runtime.network.network import Opinion
+from connectx.runtime.network.network import Evaluation
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.solver import LOSS, NO_LIMIT
 
 
 def all_look_winning(batch):
-    return Opinion(np.zeros((len(batch), LADDER.columns)), -np.ones(len(batch)))
+    return Evaluation(np.zeros((len(batch), LADDER.columns)), -np.ones(len(batch)))
 
 
 def test_an_opponent_that_sees_nothing_errs_by_the_share_of_wrong_moves():

@@ -6,7 +6,7 @@ import pytest
 from connectx.analysis.episodes import parse_episode
 from connectx.matches.sandbox import Conditions
 from connectx.submission.validation import bank_left
-from tests.helpers import RANDOM_AGENT, write_agent
+from tests.helpers import RANDOM_AGENT, moves_that_seem_to_take, write_agent
 
 SMALL = ("--rows", 4, "--columns", 4, "--inarow", 3, "--games", 4)
 LENIENT = ("--min-random", 0, "--min-negamax", 0)
@@ -35,6 +35,7 @@ def test_thresholds_decide_and_a_seed_reproduces_the_games(cli, project):
     }
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_forfeit_fails_whatever_the_thresholds_and_is_explained(cli, project):
     file = write_agent(project, "def agent(observation, configuration): return 0")
     status, out, _ = cli("validate", file, *LENIENT)
@@ -78,14 +79,14 @@ def test_the_thresholds_are_for_play_without_numba(cli, project):
 @pytest.mark.parametrize(("move", "verdict"), [(0, "it kept to the clock"), (9, "it forfeited")])
 def test_a_slow_cpu_is_tried_where_the_estimate_overdraws(cli, project, move, verdict):
     source = f"""
-        import signal, time
+        import signal; {moves_that_seem_to_take(10)}
         pauses = []
         signal.signal(signal.SIGCONT, lambda *_: pauses.append(1))
         def agent(observation, configuration):
-            time.sleep(0.26)
+            time.sleep(0.15)  # for a pause to fall in
             return {move} if pauses else 0
     """
-    flags = ("--rows", 1, "--columns", 1, "--games", 2, "--bank", 0)
+    flags = ("--rows", 1, "--columns", 1, "--games", 2)
     status, out, _ = cli("validate", write_agent(project, source), *flags, *LENIENT)
     assert status == 0
     assert verdict in out

@@ -13,6 +13,7 @@ from connectx.system.jobs import Workers
 from support.ray_cluster import ISOLATED
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_killed_worker_loses_and_duplicates_nothing(tmp_path):
     def square(number):
         if number == 5 and not (tmp_path / "killed").exists():
@@ -25,6 +26,7 @@ def test_a_killed_worker_loses_and_duplicates_nothing(tmp_path):
     assert (tmp_path / "killed").exists()
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_job_that_always_kills_its_worker_is_given_up():
     with Workers() as workers, pytest.raises(BrokenExecutor):
         workers.start(os._exit, 1).result()

@@ -5,7 +5,7 @@ from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
 from connectx.training.data.labels import LABEL_FIELDS, label_games
-from connectx.training.data.ring_buffer import Memory
+from connectx.training.data.ring_buffer import RingBuffer
 from connectx.training.learners.distill import UNKNOWN, training_batch
 from tests.helpers import after, minimax_scores, sign
 
@@ -40,7 +40,7 @@ def test_a_mirrored_position_gets_a_mirrored_policy(network):
 
 
 def test_memory_keeps_only_the_latest():
-    memory = Memory(5, np.dtype(np.int64))
+    memory = RingBuffer(5, np.dtype(np.int64))
     memory.add(np.arange(3))
     assert memory.oldest_first().tolist() == [0, 1, 2]
     memory.add(np.arange(3, 12))

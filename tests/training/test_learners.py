@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from connectx.analysis.exam import built_in_exam
-from connectx.games.boards import BoardGame
+from connectx.games.connectx import ConnectX
 from connectx.games.game import Step
 from connectx.games.rollouts import Turn, play_out
 from connectx.models.backend import keras
@@ -79,7 +79,7 @@ def test_a_board_too_large_for_a_word_trains_and_resumes(cli, project, learner):
 )
 def test_reinforce_keeps_each_players_rewards_apart(preset, first, second):
     moves = iter([0, 1, 0, 1, 0, 1, 0])  # the first player wins with its fourth stone
-    with BoardGame(LADDER, ReinforceSettings(rewards=preset).payoff).start(1, None) as environment:
+    with ConnectX(LADDER, ReinforceSettings(rewards=preset).payoff).start(1, None) as environment:
         turns = list(play_out(environment, lambda *_: np.array([next(moves)])))
     assert movers_returns(turns, discount=1)[:2].tolist() == [first, second]
     assert ReinforceSettings(rewards=preset, win_reward=0).payoff.win == 0
@@ -87,7 +87,7 @@ def test_reinforce_keeps_each_players_rewards_apart(preset, first, second):
 
 def one_player_turns(*steps):
     """Each step is its reward, whether it has a future, and whether it ends the episode."""
-    states = BoardGame(LADDER).states_of(Batch.of([Position(LADDER)]))
+    states = ConnectX(LADDER).states_of(Batch.of([Position(LADDER)]))
     return [
         Turn(states, [[True] * 7], [0], Step(np.float32([[r, 0]]), np.int8([s]), np.array([e])))
         for r, s, e in steps
@@ -98,7 +98,7 @@ def test_reinforce_without_a_baseline_weighs_moves_by_their_plain_returns():
     turns = one_player_turns((0, 1, False), (10, 0, True))
     for baseline, weights in ((False, [10, 10]), (True, [0, 0])):
         settings = ReinforceSettings(discount=1, baseline=baseline, width=4)
-        assert Reinforce(settings, BoardGame(LADDER), None).batch_of(turns)[-1].tolist() == weights
+        assert Reinforce(settings, ConnectX(LADDER), None).batch_of(turns)[-1].tolist() == weights
 
 
 def test_reinforce_values_a_timed_out_state_as_if_play_went_on():
@@ -110,7 +110,7 @@ def test_reinforce_values_a_timed_out_state_as_if_play_went_on():
 @pytest.mark.parametrize(("double", "next_value"), [(True, 0.1), (False, 0.5)])
 def test_dqn_targets_are_masked_and_signed(double, next_value):
     shape = board_shape(2, 3, 2)
-    dqn = DQN(DQNSettings(*shape.sizes, double=double, games=1, memory=100), BoardGame(shape), None)
+    dqn = DQN(DQNSettings(*shape.sizes, double=double, games=1, memory=100), ConnectX(shape), None)
     dqn.model = lambda *_, **__: np.float32([[9, 0.3, 0.2]])
     dqn.target = lambda *_, **__: np.float32([[9, 0.1, 0.5]])
     values, legal = np.float32([[0, 0.25, 0]]), np.array([[False, True, True]])
@@ -163,12 +163,12 @@ def test_a_users_value_network_gains_a_policy(cli, project):
     assert cli("train", "alphazero", *flags, "--rounds", 1, "--run", "./v")[0] == 0
     network, positions = read_network(project / "v"), built_in_exam().positions[:50]
     chances = model.predict(network.encode(positions), verbose=0)[:, 0]
-    assert network.opinion(positions).values == pytest.approx(2 * chances - 1, abs=0.01)
-    assert network.opinion(positions).logits.any()
+    assert network.evaluate(positions).values == pytest.approx(2 * chances - 1, abs=0.01)
+    assert network.evaluate(positions).logits.any()
 
 
 def preferences(folder):
-    logits = read_network(folder).opinion(built_in_exam().positions[:50]).logits
+    logits = read_network(folder).evaluate(built_in_exam().positions[:50]).logits
     return logits - logits[:, :1]
 
 

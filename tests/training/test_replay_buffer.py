@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectx.games.game import Step
-from connectx.training.data.replay_buffer import Replay
+from connectx.training.data.replay_buffer import ReplayBuffer
 
 HISTORY, DISCOUNT = 3, 0.5
 
@@ -49,20 +49,20 @@ def play(games, replay, turns):
 
 
 @given(st.integers(1, 3), st.integers(1, 100), st.integers(0, 40), st.integers(1, 4))
-def test_samples_are_what_happened_through_wrapping_and_resuming(lanes, turns, later, lookahead):
+def test_samples_are_what_happened_through_wrapping_and_resuming(lanes, turns, later, n_step):
     rng = np.random.default_rng(turns)
     games = Counting(lanes, rng)
-    first = Replay(100, games)
+    first = ReplayBuffer(100, games)
     play(games, first, turns)
     games.restart(range(lanes))
-    replay = Replay(100, games)
+    replay = ReplayBuffer(100, games)
     replay.restore(first.state(), games)
     play(games, replay, later)
 
-    for state, move, *results in zip(*replay.sample(60, DISCOUNT, lookahead, rng), strict=True):
+    for state, move, *results in zip(*replay.sample(60, DISCOUNT, n_step, rng), strict=True):
         stack, total, discount = tuple(state), 0, 1
         assert move == games.following[stack][0]
-        for _ in range(lookahead):
+        for _ in range(n_step):
             if stack in games.following:
                 _, reward, sign, stack = games.following[stack]
                 total, discount = total + discount * reward, discount * DISCOUNT * sign

@@ -5,8 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,11 +14,12 @@ import pytest
 from connectx.errors import ConnectXError
 from connectx.system.formats import read_arrays
 from connectx.training.learners.dqn import DQN
+from connectx.training.learners.tabular import Tabular
 from connectx.training.runs import loop
 from connectx.training.runs.planning import plan_run
 from connectx.training.runs.run import Run
-from connectx.training.runs.stage import game_for
 from tests.helpers import metrics_of
+from tests.processes import started
 
 BOARD = ("--rows", 4, "--columns", 4, "--inarow", 3)
 SMALL = {
@@ -42,44 +43,49 @@ def test_a_seed_reproduces_a_run(cli, project, learner):
     assert a == b != c
 
 
+DIE_IN_THE_THIRD_SAVE = """
+import os
+from connectx.training.runs import loop, run
+loop.CHECKPOINT_SECONDS = 0
+run.plot_curves = lambda groups, path: os.kill(os.getpid(), 9) if groups[""][2:] else path.touch()
+"""
+
+
 def test_after_kill_9_the_same_command_resumes_with_everything(cli, project):
-    arguments = ["train", "dqn", *map(str, BOARD + SMALL["dqn"]), "--rounds", "25"]
-    code = (
-        "import connectx.cli as cli, connectx.training.runs.loop as loop;"
-        "loop.CHECKPOINT_SECONDS = 0; cli.main()"
-    )
-    with subprocess.Popen([sys.executable, "-c", code, *arguments]) as training:
-        while not (saved := list(project.glob("build/runs/*/curves.png"))):
-            assert training.poll() is None
-            time.sleep(0.05)
-        time.sleep(0.2)
-        training.kill()
+    arguments = ["train", "dqn", *map(str, BOARD + SMALL["dqn"]), "--rounds", "5"]
+    with started(project, *arguments, prelude=DIE_IN_THE_THIRD_SAVE) as training:
+        assert training.wait() == -9
+    saved = list(project.glob("build/runs/*/curves.png"))
     run = Run.open(saved[0].parent)
-    before, learner = checkpoint_of(run.folder), DQN(run.settings, game_for(run.settings), None)
+    before, learner = checkpoint_of(run.folder), DQN(run.settings, run.settings.make_game(), None)
     done = run.restore(learner)
     restored = {name: array.tobytes() for name, array in learner.state().items()}
     assert all(restored[name] == before[name] for name in before if name.startswith("variable"))
-    assert learner.descent.optimizer.iterations.numpy() == 16 * len(done)
+    assert learner.train_step.optimizer.iterations.numpy() == 16 * len(done) == 32
     assert np.count_nonzero(learner.replay.moves > 0) > learner.moves / 2
 
     status, _, err = cli(*arguments)
     metrics = metrics_of(run.folder)
     assert (status, err.startswith("Resuming dqn")) == (0, True)
-    assert (metrics[: len(done)], len(metrics)) == (done, 25)
+    assert (metrics[: len(done)], len(metrics)) == (done, 5)
     assert list(run.folder.glob(".draft*")) == []
     assert plan_run(None, "dqn", vars(run.settings)).folder.absolute() != run.folder  # finished
 
 
-def test_resuming_uses_only_the_time_that_is_left(cli, project):
+def test_resuming_uses_only_the_time_that_is_left(cli, project, monkeypatch):
+    time = SimpleNamespace(now=0, monotonic=lambda: time.now)
+
+    def one_second_round(*_):
+        time.now += 1
+        return {}
+
+    monkeypatch.setattr(loop, "time", time)
+    monkeypatch.setattr(Tabular, "learn", one_second_round)
     flags = ("--game", "gridworld", "--run", "./g")
-    cli("train", "tabular", *flags, "--minutes", 0.02)
-    first = metrics_of(project / "g")
-    cli("train", *flags)
-    assert metrics_of(project / "g") == first
-    cli("train", *flags, "--minutes", 0.03)
-    *_, last_but_one, last = (row["seconds"] for row in metrics_of(project / "g"))
-    assert first[-1]["seconds"] < last
-    assert last_but_one < 1.8 <= last
+    for budget, seconds in ((["--minutes", 0.05], 3), ([], 3), (["--minutes", 0.1], 6)):
+        assert cli("train", "tabular", *flags, *budget)[0] == 0
+        assert [row["seconds"] for row in metrics_of(project / "g")] == [*range(1, seconds + 1)]
+        time.now += 1000
 
 
 def test_nan_weights_never_replace_a_good_model(project, monkeypatch):
@@ -143,6 +149,7 @@ def test_a_board_too_large_for_a_table_is_refused(refusal, project):
     assert list(project.rglob("*.*")) == []
 
 
+@pytest.mark.usefixtures("real_workers")
 def test_a_sweep_trains_each_combination_and_compare_groups_the_seeds(cli, refusal, project):
     grid = (
         'learner = "tabular"\ngame = "gridworld"\nrounds = 3\nepsilon = [0.1, 1]\nseed = [0, 1, 2]'
@@ -216,8 +223,7 @@ def swap_checkpoint(folder, keep_metrics):
         (lambda run: swap_checkpoint(run, keep_metrics=False), "does not fit the settings"),
     ],
 )
-def test_a_refused_resume_changes_nothing(refusal, project, monkeypatch, harm, cause):
-    monkeypatch.setattr(loop, "assessor_for", lambda *_: lambda _: {})
+def test_a_refused_resume_changes_nothing(refusal, project, harm, cause):
     harm(run := shutil.copytree(Path(__file__).with_name("run-format-1"), project / "old"))
     files = {path: path.read_bytes() for path in run.iterdir()}
     assert cause in refusal("train", "--run", "./old", "--rounds", 2)

@@ -26,6 +26,8 @@ from tests.processes import started
 TINY = ("--width", 32, "--games", 6, "--batch-size", 128, "--steps", 40, "--memory", 50_000)
 
 
+@pytest.mark.real_pictures
+@pytest.mark.usefixtures("real_workers")
 def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
     folder = project / "build/runs/first"
     assert cli("train", "--run", "first", "--rounds", 2, *TINY)[0] == 0
@@ -90,7 +92,7 @@ def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
 
 
 def test_a_short_run_keeps_what_a_long_one_learned(cli, project):
-    assert cli("train", "--model", "shipped", "--rounds", 2, "--games", 6, "--run", "./r")[0] == 0
+    assert cli("train", "--model", "shipped", "--rounds", 1, *TINY, "--run", "./r")[0] == 0
     last = metrics_of(project / "r")[-1]
     assert last["good_moves"] > last["shipped_good_moves"] - 0.005
 
@@ -162,10 +164,14 @@ def test_two_processes_cannot_write_one_run(refusal, project):
         assert "another process is training" in refusal("train", "--run", "busy")
 
 
-@pytest.mark.parametrize("library", ["numpy", "keras"])
+@pytest.mark.parametrize("library", ["numpy", "tensorflow"])
 def test_running_out_of_memory_gets_one_line(refusal, monkeypatch, library):
-    def allocate_a_petabyte(*_):
-        return (keras.ops if library == "keras" else np).ones((2**24, 2**24))
+    def run_out(*_):
+        if library == "numpy":
+            np.ones((2**24, 2**24))
+        import tensorflow as tf  # whose allocator would try again for ten seconds
 
-    monkeypatch.setattr(Distill, "__init__", allocate_a_petabyte)
+        raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
+
+    monkeypatch.setattr(Distill, "__init__", run_out)
     assert "out of memory" in refusal("train")

@@ -7,7 +7,8 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from connectx.cli.play import tictactoe_page
+from connectx.cli.play import page_against_run
+from connectx.games.registry import entry_for
 from connectx.matches.kaggle_env import replay_of
 from connectx.runtime.rules.board import LADDER
 from connectx.web.server import create_app, listen
@@ -43,7 +44,8 @@ def page(browser):
 
 def test_tictactoe_is_played_on_the_same_page(browser, cli, project):
     cli("train", "tabular", "--game", "tictactoe", "--rounds", 10, "--run", "noughts")
-    server = listen(create_app(tictactoe_page(project / "build/runs/noughts")), 0)
+    game = page_against_run(entry_for("tictactoe"), project / "build/runs/noughts")
+    server = listen(create_app(game), 0)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     page = browser.new_page()
     page.goto(f"http://127.0.0.1:{server.port}/")

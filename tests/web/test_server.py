@@ -5,7 +5,7 @@ import pytest
 from connectx.matches.players import load_player
 from connectx.runtime.rules.board import LADDER
 from connectx.web.games import ConnectXPage
-from connectx.web.seated_agent import Opponent
+from connectx.web.seated_agent import SeatedAgent
 from connectx.web.server import create_app, listen
 from tests.helpers import write_agent
 
@@ -49,7 +49,9 @@ def test_an_agent_file_keeps_its_state_through_a_game_and_can_forfeit(project, n
         replies = iter([2, 3])
         def agent(observation, configuration): return next(replies)
     """
-    with contextlib.closing(Opponent(load_player(str(write_agent(project, source))))) as opponent:
+    with contextlib.closing(
+        SeatedAgent(load_player(str(write_agent(project, source))))
+    ) as opponent:
         client = create_app(ConnectXPage(opponent, network, LADDER)).test_client()
         games = [[0], [0, 2, 0], [0, 2, 0, 3, 0], [5]]
         replies = [client.post("/api/move", json={"moves": moves}).json for moves in games]

@@ -1,4 +1,4 @@
-"""Reading Kaggle's episodes, of any age, into a list of moves."""
+"""Signature Kaggle's episodes, of any age, into a list of moves."""
 
 import itertools
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ import numpy as np
 from connectx import assets
 from connectx.errors import ConnectXError
 from connectx.oracle import shared_solver
-from connectx.runtime.rules.board import LADDER, Shape, canonical_key
+from connectx.runtime.rules.board import LADDER, Shape
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import BOOK_PLIES, Book
 from connectx.runtime.solver.solver import DRAW, LOSS, WIN
@@ -28,13 +28,9 @@ TROMP_TABLE = {WIN: 44_473, LOSS: 16_635, DRAW: 6_449}
 Level = dict[int, Position]  # unfinished positions of one ply, by canonical key
 
 
-def key_of(position: Position) -> int:
-    return int(canonical_key(position.shape, position.mine, position.theirs))
-
-
 def next_level(level: Level) -> Level:
     children = (parent.play(move) for parent in level.values() for move in parent.legal_moves())
-    return {key_of(child): child for child in children if not child.is_over}
+    return {child.key: child for child in children if not child.is_over}
 
 
 def opening_levels(shape: Shape, plies: int) -> list[Level]:
@@ -48,7 +44,7 @@ def backed_up_value(position: Position, values: dict[int, int]) -> int:
     if position.winning_moves():
         return WIN
     children = [position.play(move) for move in position.safe_moves()]
-    return max((-values[key_of(child)] for child in children), default=LOSS)
+    return max((-values[child.key] for child in children), default=LOSS)
 
 
 def solve_values(positions: list[Position]) -> list[int]:

@@ -4,13 +4,11 @@ import argparse
 import dataclasses
 import math
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from connectx.cli import COMMANDS
 from connectx.errors import ConnectXError
-from connectx.settings import Settings, flag_name, kind_of
-
-Chosen = TypeVar("Chosen", bound=Settings)
+from connectx.settings import AnySettings, Settings, flag_name, kind_of
 
 
 class Parser(argparse.ArgumentParser):
@@ -60,7 +58,9 @@ def given(settings: type[Settings], flags: argparse.Namespace) -> dict[str, Any]
     return {name: value for name, value in vars(flags).items() if name in names}
 
 
-def settings_from(settings: type[Chosen], flags: argparse.Namespace, *only: str) -> Chosen:
+def settings_from(
+    settings: type[AnySettings], flags: argparse.Namespace, *only: str
+) -> AnySettings:
     return settings(**{k: v for k, v in given(settings, flags).items() if k in only or not only})
 
 

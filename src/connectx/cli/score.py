@@ -3,7 +3,7 @@ from typing import Any
 from connectx.cli.flags import Parser, at_least
 from connectx.cli.printing import print_json, print_table
 from connectx.models.store import run_folder
-from connectx.training.runs.playback import FILM_FILE, film_run, policy_drawing, score_run
+from connectx.training.runs.playback import Playback
 from connectx.training.runs.run import Run
 
 MAX_EPISODES = 1_000_000
@@ -18,13 +18,12 @@ def main(arguments: list[str]) -> None:
     if flags.episodes > MAX_EPISODES:
         parser.error(f"--episodes must be at most {MAX_EPISODES:,}")
 
-    run = Run.open(run_folder(flags.run))
-    report = score_run(run, flags.episodes, flags.seed)
-    film = str(run.folder / FILM_FILE) if film_run(run, flags.seed) else None
+    playback = Playback(Run.open(run_folder(flags.run)))
+    report, film = playback.score(flags.episodes, flags.seed), playback.film(flags.seed)
     if flags.json:
-        print_json(report | {"film": film})
+        print_json(report | {"film": film and str(film)})
         return
-    print_drawing(run)
+    print_drawing(playback)
     print(
         "{learner} on {game}, after {trained_seconds:.0f} s and {trained_moves:,} moves of"
         " training, over {episodes} episodes:\n".format(**report)
@@ -48,6 +47,6 @@ def cells(result: dict[str, Any]) -> list[str]:
     ]
 
 
-def print_drawing(run: Run) -> None:
-    if drawing := policy_drawing(run):
+def print_drawing(playback: Playback) -> None:
+    if drawing := playback.drawing():
         print(drawing, end="\n\n")

@@ -3,16 +3,16 @@ from pathlib import Path
 from connectx.cli.flags import Parser, given
 from connectx.cli.printing import print_json
 from connectx.cli.score import print_drawing
+from connectx.games.registry import entry_for
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.store import run_folder
-from connectx.settings import CONNECTX
 from connectx.system.files import read_toml
 from connectx.system.jobs import jobs_on
 from connectx.training.learners import DEFAULT_LEARNER, LEARNERS
 from connectx.training.runs.curves import Metrics, describe, describe_baselines
 from connectx.training.runs.loop import train_run
 from connectx.training.runs.planning import overruled, plan_run
-from connectx.training.runs.playback import FILM_FILE, film_run
+from connectx.training.runs.playback import FILM_FILE, Playback
 from connectx.training.runs.run import CURVES_FILE, Run
 
 
@@ -45,11 +45,13 @@ def main(arguments: list[str]) -> None:
 
 
 def report(run: Run, metrics: Metrics, as_json: bool) -> None:
-    filmed = run.settings.game != CONNECTX and film_run(run)
+    playback = None if entry_for(run.settings.game).makes_agents else Playback(run)
+    filmed = playback and playback.film()
     if as_json:
         print_json({"run": str(run.folder), **metrics[-1]})
         return
-    print_drawing(run)
+    if playback:
+        print_drawing(playback)
     print(f"After {metrics[-1]['seconds']:.0f} s: {describe(metrics)}.")
     for line in describe_baselines(metrics):
         print(line)

@@ -1,1 +1,1 @@
-"""Batched games for training. `catalogue.py` finds them by name."""
+"""Batched games for training. `game.py` says what a game is, and `registry.py` lists them."""

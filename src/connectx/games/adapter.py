@@ -1,7 +1,11 @@
 """Any Gymnasium environment with discrete actions, as a `Game`."""
 
 import contextlib
+import functools
 import math
+import os
+import pkgutil
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,14 +13,55 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from connectx.errors import ConnectXError
-from connectx.games.game import MAX_TABLE_STATES, NO_FUTURE, SAME_PLAYER, Step
+from connectx.errors import ConnectXError, first_line, missing_extra
+from connectx.games.game import (
+    MAX_TABLE_STATES,
+    NO_FUTURE,
+    SAME_PLAYER,
+    Assessor,
+    Game,
+    Learned,
+    Scorer,
+    Step,
+)
+from connectx.games.scoring import greedy, play_episodes
 
 Env = gymnasium.Env[Any, Any]
 Maker = Callable[[str | None], Env]  # takes a render mode
 
+MOST_MOVES = 10_000  # for a game with no time limit of its own
+GLIMPSE_EPISODES, GLIMPSE_MOVES = 5, 1000  # for the curves; `connectx score` is the measure
 
-class GymnasiumGame:
+
+@functools.cache
+def open_game(name: str, maker: str, extra: str) -> "GymnasiumGame":
+    """`maker` is "module:function", for a function of the name and a render mode."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        return GymnasiumGame(name, functools.partial(pkgutil.resolve_name(maker), name))
+    except (ImportError, gymnasium.error.DependencyNotInstalled) as error:
+        if extra:
+            raise missing_extra(name, extra) from error
+        raise ConnectXError(f"{name} needs another package: {first_line(error)}") from error
+    except gymnasium.error.DeprecatedEnv as error:
+        raise ConnectXError(first_line(error)) from error
+    except gymnasium.error.Error as error:
+        raise LookupError(name) from error
+    except ConnectXError:
+        raise
+    except Exception as error:  # another package's game can fail in any way
+        raise ConnectXError(f"{name} cannot be started: {error!r:.300}") from error
+
+
+def make_registered(name: str, render_mode: str | None, **options: Any) -> Env:
+    options |= {"render_mode": render_mode} if render_mode else {}
+    with warnings.catch_warnings(action="ignore"):  # of newer versions, in colour, for every copy
+        env = gymnasium.make(name, disable_env_checker=True, **options)
+    has_limit = env.spec and env.spec.max_episode_steps
+    return env if has_limit else gymnasium.wrappers.TimeLimit(env, MOST_MOVES)
+
+
+class GymnasiumGame(Game):
     def __init__(self, name: str, make: Maker) -> None:
         self.name, self.make = name, make
         self.idle: list[Env] = []  # kept for the next `start`, since some are slow to make
@@ -29,13 +74,24 @@ class GymnasiumGame:
             raise ConnectXError(f"{name} has observations of no fixed size")
         self.space, self.actions, self.first_action = space, int(moves.n), int(moves.start)
         self.is_image = isinstance(space, spaces.Box) and len(space.shape) == 3
-        # Replay can rebuild such a stack from single frames.
+        # A replay buffer can rebuild such a stack from single frames.
         self.is_stacked = self.is_image and getattr(probe, "padding_type", None) == "reset"
         self.has_pixels = self.is_image and space.dtype == np.uint8
         self.can_be_filmed = "rgb_array" in probe.metadata.get("render_modes", ())
         self.frames_a_second = int(probe.metadata.get("render_fps") or 30)
         self.input_shape = self.features(self.state_of(space.sample())[None]).shape[1:]
+        self.policy_drawer = getattr(probe.unwrapped, "draw_policy", None)
         self.idle.append(probe)
+
+    def assessor(self) -> Assessor:
+        def assess(learned: Learned) -> dict[str, float]:
+            played = play_episodes(self, greedy(learned.scores), GLIMPSE_EPISODES, 0, GLIMPSE_MOVES)
+            return {"greedy_reward": float(played.rewards.mean())}
+
+        return assess
+
+    def draw_policy(self, scores: Scorer) -> str | None:
+        return self.policy_drawer(scores) if self.policy_drawer else None
 
     @contextlib.contextmanager
     def start(

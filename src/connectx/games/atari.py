@@ -35,7 +35,7 @@ class Lives(gymnasium.Wrapper[Any, Any, Any, Any]):
         return frame, total, over, timed_out, info | {"life_lost": life_lost}
 
 
-def make_atari(name: str, render_mode: str | None) -> gymnasium.Env[Any, Any]:
+def make(name: str, render_mode: str | None) -> gymnasium.Env[Any, Any]:
     console = gymnasium.make(name, frameskip=1, obs_type="grayscale", render_mode=render_mode)
     can_wait = console.get_wrapper_attr("get_action_meanings")()[0] == "NOOP"
     frames = gymnasium.wrappers.AtariPreprocessing(console, can_wait * IDLE_FRAMES, FRAMES_SKIPPED)

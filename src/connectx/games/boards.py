@@ -5,12 +5,20 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.games.game import MAX_TABLE_STATES, NO_FUTURE, OTHER_PLAYER, SAME_PLAYER, Step
+from connectx.games.game import (
+    MAX_TABLE_STATES,
+    NO_FUTURE,
+    OTHER_PLAYER,
+    SAME_PLAYER,
+    Game,
+    Payoff,
+    Step,
+)
 from connectx.games.pictures import BLUE, RED, YELLOW, paint
 from connectx.runtime.network.encoding import encode
 from connectx.runtime.rules.batch import Batch, bitboards, bitboards_from_bytes, bitboards_to_bytes
@@ -22,33 +30,18 @@ Opponent = Callable[[np.random.Generator], AbstractContextManager[Reply]]
 GOING, DRAWN, WON = range(3)  # what a move can lead to
 
 
-class Payoff(NamedTuple):
-    win: float = 1
-    loss: float = -1
-    draw: float = 0
-    move: float = 0  # for each of one's own moves that does not end the game
-
-    def by_outcome(self) -> np.ndarray:
-        """[outcome, 2]: for the side that moved, and for the other."""
-        return np.array([[self.move, 0], [self.draw] * 2, [self.win, self.loss]], np.float32)
-
-
-@dataclass(frozen=True)
-class BoardGame:
+@dataclass
+class BoardGame(Game):
     shape: Shape
     payoff: Payoff = Payoff()  # noqa: RUF009 (it is immutable)
     opponent: Opponent | None = None  # None is self-play
-    rules: type[Batch] = Batch
+    rules: ClassVar[type[Batch]] = Batch
     has_pixels = False
     frames_a_second = 1
 
-    @property
-    def actions(self) -> int:
-        return self.empty_boards(1).legal_moves().shape[1]
-
-    @property
-    def input_shape(self) -> tuple[int, ...]:
-        return (2 * self.shape.cells,)
+    def __post_init__(self) -> None:
+        self.actions = self.empty_boards(1).legal_moves().shape[1]
+        self.input_shape = (2 * self.shape.cells,)
 
     @property
     def encoding(self) -> dict[str, Any]:
@@ -98,7 +91,8 @@ def arrangements(shape: Shape) -> int:
 class SelfPlay:
     def __init__(self, game: BoardGame, count: int) -> None:
         self.game, self.boards = game, game.empty_boards(count)
-        self.rewards = game.payoff.by_outcome()
+        win, loss, draw, move = game.payoff
+        self.rewards = np.array([[move, 0], [draw, draw], [win, loss]], np.float32)  # by outcome
 
     def states(self) -> np.ndarray:
         return self.game.states_of(self.boards)

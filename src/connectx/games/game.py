@@ -1,12 +1,60 @@
 """What a learner sees of a game. One-player and two-player games look alike."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from connectx.errors import ConnectXError
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.board import LADDER, Shape
+
 SAME_PLAYER, NO_FUTURE, OTHER_PLAYER = 1, 0, -1
 MAX_TABLE_STATES = 6_000_000
+SELF_PLAY = "self"
+
+Scorer = Callable[[np.ndarray], np.ndarray]  # from states to [states, actions]; higher is better
+
+
+class Payoff(NamedTuple):
+    win: float = 1
+    loss: float = -1
+    draw: float = 0
+    move: float = 0  # for each of one's own moves that does not end the game
+
+
+class GameOptions(NamedTuple):
+    """What a run asks of its game."""
+
+    name: str
+    shape: Shape = LADDER
+    payoff: Payoff = Payoff()
+    opponent: str = SELF_PLAY
+    layout: str = ""
+
+    def refuse_board(self) -> None:
+        if self.shape != LADDER or self.layout:
+            raise ConnectXError("--rows, --columns, --inarow and --input are only for connectx")
+
+
+class Learned(Protocol):
+    """A network or a table, as a game sees it."""
+
+    def scores(self, states: np.ndarray) -> np.ndarray:
+        """[states, actions]; higher is better."""
+
+    def network(self) -> Network:
+        """As a packed file holds it. Only for ConnectX."""
+
+
+Assessor = Callable[[Learned], dict[str, float]]
+
+
+class KnownValues(NamedTuple):
+    states: np.ndarray
+    legal: np.ndarray
+    values: np.ndarray  # what perfect play returns from each
 
 
 class Step(NamedTuple):
@@ -40,18 +88,12 @@ class Environment(Protocol):
 
 
 class Game(Protocol):
-    @property
-    def actions(self) -> int: ...
+    """tests/games/test_contract.py holds every game in the registry to this."""
 
-    @property
-    def input_shape(self) -> tuple[int, ...]: ...
-
-    @property
-    def has_pixels(self) -> bool:
-        """Are the features an image of bytes?"""
-
-    @property
-    def frames_a_second(self) -> int: ...
+    actions: int
+    input_shape: tuple[int, ...]
+    has_pixels: bool  # are the features an image of bytes?
+    frames_a_second: int
 
     def start(
         self, count: int, rng: np.random.Generator, filmed: bool = False
@@ -62,6 +104,20 @@ class Game(Protocol):
 
     def key_places(self) -> np.ndarray:
         """`features @ key_places` numbers the states. Refuses if they do not fit a table."""
+
+    def assessor(self) -> Assessor:
+        """What measures a run for its curves. Nothing that it finds feeds back into training."""
+
+    def for_scoring(self) -> "Game":
+        """As `connectx score` plays it."""
+        return self
+
+    def known_values(self, discount: float) -> KnownValues | None:
+        return None
+
+    def draw_policy(self, scores: Scorer) -> str | None:
+        """For a game small enough to show whole."""
+        return None
 
 
 def for_previous_mover(returns: np.ndarray, signs: np.ndarray) -> np.ndarray:

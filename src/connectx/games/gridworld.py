@@ -5,9 +5,11 @@ from typing import Any, ClassVar
 import gymnasium
 import numpy as np
 
+from connectx.games.game import Scorer
 from connectx.games.pictures import BLUE, GREEN, RED, YELLOW, paint
 
 SIDE = 3
+TIME_LIMIT = 50
 GOAL, FIRE = 2, 5  # cells count row by row from the top: the fire lies just below the goal
 REWARDS = {GOAL: 10.0, FIRE: -10.0}
 FREE_CELLS = [cell for cell in range(SIDE * SIDE) if cell not in REWARDS]
@@ -39,11 +41,15 @@ class Gridworld(gymnasium.Env[Any, Any]):
         cells[[GOAL, FIRE]], cells[self.cell] = (1, 2), 3
         return paint(cells.reshape(SIDE, SIDE), [BLUE, GREEN, RED, YELLOW])
 
+    def draw_policy(self, scores: Scorer) -> str:
+        """Each cell's best move and its score."""
+        by_cell = scores(np.eye(SIDE * SIDE, dtype=np.float32)[:, None])
+        labels = [f"{[*DIRECTIONS][row.argmax()]} {row.max():5.2f}" for row in by_cell]
+        labels[GOAL], labels[FIRE] = "goal", "fire"
+        rows = np.reshape([label.center(9) for label in labels], (SIDE, SIDE))
+        rule = "+".join(["-" * 9] * SIDE)
+        return f"\n{rule}\n".join("|".join(row).rstrip() for row in rows)
 
-def draw_policy(scores: np.ndarray) -> str:
-    """Each cell's best move and its score, from [cells, moves]."""
-    labels = [f"{[*DIRECTIONS][row.argmax()]} {row.max():5.2f}" for row in scores]
-    labels[GOAL], labels[FIRE] = "goal", "fire"
-    rows = np.reshape([label.center(9) for label in labels], (SIDE, SIDE))
-    rule = "+".join(["-" * 9] * SIDE)
-    return f"\n{rule}\n".join("|".join(row).rstrip() for row in rows)
+
+def make(_: str, render_mode: str | None) -> gymnasium.Env[Any, Any]:
+    return gymnasium.wrappers.TimeLimit(Gridworld(render_mode), TIME_LIMIT)

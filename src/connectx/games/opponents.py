@@ -21,7 +21,7 @@ from connectx.runtime.rules.board import UP, Shape, column_cells, playable_cells
 NEGAMAX_PLIES = 4
 BEYOND_ANY_SCORE = 1 << 20
 
-Scorer = Callable[[Shape, int, int, int, int], int]
+AlphaBeta = Callable[[Shape, int, int, int, int], int]
 
 
 @kernel
@@ -40,7 +40,7 @@ def horizon_score(shape: Shape, mine: int, theirs: int, floor: int, ceiling: int
     return score_of_winning_now(shape, mine | theirs) + 2 * touching
 
 
-def unless_decided(score_by_looking: Scorer) -> Scorer:
+def unless_decided(score_by_looking: AlphaBeta) -> AlphaBeta:
     @kernel
     def score(shape: Shape, mine: int, theirs: int, floor: int, ceiling: int) -> int:
         stones = mine | theirs
@@ -53,7 +53,7 @@ def unless_decided(score_by_looking: Scorer) -> Scorer:
     return score
 
 
-def one_ply_above(deeper: Scorer) -> Scorer:
+def one_ply_above(deeper: AlphaBeta) -> AlphaBeta:
     """Alpha-beta. Kernels are inlined and so cannot recurse; each ply is its own function."""
 
     @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from connectx.games.game import OTHER_PLAYER, Environment, Step
 
-Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from states and legal moves to moves
+Policy = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from states and legal moves to moves
 
 
 class Turn(NamedTuple):
@@ -19,7 +19,7 @@ class Turn(NamedTuple):
     step: Step
 
 
-def play_out(environment: Environment, choose: Chooser) -> Iterator[Turn]:
+def play_out(environment: Environment, choose: Policy) -> Iterator[Turn]:
     """Each game once. While a turn is yielded, the environment still holds the games it ended."""
     while True:
         states, legal = environment.states(), environment.legal_moves()

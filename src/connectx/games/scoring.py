@@ -2,14 +2,13 @@
 
 import itertools
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from connectx.games.game import Game, best_moves
-from connectx.games.rollouts import Chooser, Tally, play_out
+from connectx.games.game import Game, Scorer, best_moves
+from connectx.games.rollouts import Policy, Tally, play_out
 from connectx.system.files import replacing
 
 GAMES_AT_ONCE = 200
@@ -23,12 +22,12 @@ class Episodes(NamedTuple):
     cut_short: int  # by a time limit
 
 
-def greedy(scores: Callable[[np.ndarray], np.ndarray]) -> Chooser:
+def greedy(scores: Scorer) -> Policy:
     return lambda states, legal: best_moves(scores(states), legal)
 
 
 def play_episodes(
-    game: Game, choose: Chooser, count: int, seed: int, most_moves: int | None = None
+    game: Game, choose: Policy, count: int, seed: int, most_moves: int | None = None
 ) -> Episodes:
     rng, size = np.random.default_rng(seed), CONSOLES_AT_ONCE if game.has_pixels else GAMES_AT_ONCE
     rewards, points, cut_short = [], [], 0
@@ -46,7 +45,7 @@ def play_episodes(
     return Episodes(np.array(rewards), np.array(points), cut_short)
 
 
-def save_film(game: Game, choose: Chooser, seed: int, path: Path) -> bool:
+def save_film(game: Game, choose: Policy, seed: int, path: Path) -> bool:
     """The start of one episode as a GIF. False if the game cannot be drawn."""
     from PIL import Image
 

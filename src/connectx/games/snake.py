@@ -79,3 +79,7 @@ class Snake(gymnasium.Env[Any, Any]):
         cells[tuple(zip(*self.body, strict=True))] = 1
         cells[self.body[0]], cells[self.food] = 2, 3
         return paint(cells, [BLUE, GREEN, YELLOW, RED])
+
+
+def make(_: str, render_mode: str | None) -> Snake:
+    return Snake(render_mode)

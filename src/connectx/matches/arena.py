@@ -14,9 +14,9 @@ from connectx.matches.kaggle_env import GIVEN_PLIES_KEY, replay_of
 from connectx.matches.openings import random_opening
 from connectx.matches.players import Player
 from connectx.matches.ratings import Sample, elo_ratings, score_interval
-from connectx.matches.referee import Game, Opening, play_games
+from connectx.matches.referee import Opening, PlayedGame, play_games
 from connectx.notation import format_moves
-from connectx.runtime.rules.board import Shape, mirror_image, position_key
+from connectx.runtime.rules.board import Shape
 from connectx.settings import BoardSettings, setting
 from connectx.system.files import write_new_json
 from connectx.system.jobs import Workers
@@ -26,8 +26,8 @@ BATCHED_GAMES = 512
 TRIES_AN_OPENING = 50
 
 Seating = tuple[int, int]  # the players' indices, by seat
-Results = dict[Seating, list[Game]]  # in the order of the openings
-Keeper = Callable[[Seating, Game], None]
+Results = dict[Seating, list[PlayedGame]]  # in the order of the openings
+Keeper = Callable[[Seating, PlayedGame], None]
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,8 @@ def varied_openings(settings: ArenaSettings) -> list[Opening]:
     repeats = 0
     while len(openings) < settings.games // 2 and plies <= max(shape.cells, settings.opening_plies):
         position, moves = random_opening(shape, plies, rng)
-        key = position_key(position.mine, position.theirs)
-        key = min(key, mirror_image(shape, key))
-        repeats = repeats + 1 if key in openings else 0
-        openings.setdefault(key, Opening(position, moves))
+        repeats = repeats + 1 if position.key in openings else 0
+        openings.setdefault(position.key, Opening(position, moves))
         if repeats == TRIES_AN_OPENING:
             plies, repeats = plies + 1, 0
     return list(openings.values())
@@ -150,7 +148,7 @@ def replay_saver(names: list[str], shape: Shape, folder: Path) -> Keeper:
     """Numbers the games on from any that are already there."""
     paths = (folder / f"game-{number:05}.json" for number in itertools.count(1))
 
-    def save(seating: Seating, game: Game) -> None:
+    def save(seating: Seating, game: PlayedGame) -> None:
         replay = replay_of(shape, [names[seat] for seat in seating], game.moves, game.forfeit)
         replay["info"][GIVEN_PLIES_KEY] = game.opening_plies
         write_new_json(paths, replay)

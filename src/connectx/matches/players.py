@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from connectx import assets
-from connectx.compiling import kernel_digest
+from connectx.compiling import cached_prove
 from connectx.errors import ConnectXError
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_env import (
@@ -29,7 +29,7 @@ from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import Shape
 from connectx.runtime.rules.position import Position
-from connectx.runtime.solver.loader import FALLBACK_LINE, SolverSupply
+from connectx.runtime.solver.loader import FALLBACK_LINE, SolverLoader
 
 Chooser = Callable[[list[Position]], list[int]]  # may raise Forfeit
 
@@ -82,7 +82,7 @@ class ModelPlayer(Player):
     @contextlib.contextmanager
     def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
         random.seed(seed)
-        style = make_style(self.style, self.network, shared_supply)
+        style = make_style(self.style, self.network, shared_loader)
 
         def choose(positions: list[Position]) -> list[int]:
             if self.is_batched(positions[0].shape):
@@ -107,8 +107,8 @@ def say_once(line: str) -> None:
 
 
 @functools.cache
-def shared_supply() -> SolverSupply:
-    return SolverSupply(assets.shipped_book(), assets.shipped_guide(), cache_key=kernel_digest())
+def shared_loader() -> SolverLoader:
+    return SolverLoader(assets.shipped_book(), assets.shipped_guide(), compile_search=cached_prove)
 
 
 def load_player(

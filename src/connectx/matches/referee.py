@@ -17,7 +17,7 @@ class Opening(NamedTuple):
 
 
 @dataclass
-class Game:
+class PlayedGame:
     position: Position
     moves: list[int]
     opening_plies: int
@@ -30,9 +30,11 @@ class Game:
         return float(self.position.ply % 2) if self.forfeit or self.position.is_lost else 0.5
 
 
-def play_games(players: tuple[Player, Player], openings: list[Opening], seed: int) -> list[Game]:
+def play_games(
+    players: tuple[Player, Player], openings: list[Opening], seed: int
+) -> list[PlayedGame]:
     """`players` are by seat. Give a player that can forfeit one opening at a time."""
-    games = [Game(position, list(moves), len(moves)) for position, moves in openings]
+    games = [PlayedGame(position, list(moves), len(moves)) for position, moves in openings]
     with contextlib.ExitStack() as stack:
         choosers = [stack.enter_context(p.seated(seed + s)) for s, p in enumerate(players)]
         going, seat = games, 0
@@ -45,7 +47,7 @@ def play_games(players: tuple[Player, Player], openings: list[Opening], seed: in
     return games
 
 
-def take_turn(choose: Chooser, seat: int, games: list[Game]) -> None:
+def take_turn(choose: Chooser, seat: int, games: list[PlayedGame]) -> None:
     started = time.perf_counter()
     try:
         moves = choose([game.position for game in games])

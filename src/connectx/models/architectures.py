@@ -21,10 +21,10 @@ CONVOLUTION_HEAD_UNITS = 128
 ATARI_CONVOLUTIONS = ((32, 8, 4), (64, 4, 2), (64, 3, 1))  # channels, size and stride
 ATARI_LEAST_PIXELS = 36
 
-Tensor = Any
+KerasTensor = Any
 
 
-def mlp(inputs: Tensor, design: "Design") -> Tensor:
+def mlp(inputs: KerasTensor, design: "Design") -> KerasTensor:
     features = design.hidden(keras.layers.Dense(design.units), inputs)
     features = keras.layers.Multiply()([features, features])  # squaring lets inputs act in pairs
     for _ in range(design.depth):
@@ -33,13 +33,13 @@ def mlp(inputs: Tensor, design: "Design") -> Tensor:
     return features
 
 
-def plain(features: Tensor, design: "Design") -> Tensor:
+def plain(features: KerasTensor, design: "Design") -> KerasTensor:
     for _ in range(1 + design.depth):
         features = design.hidden(keras.layers.Dense(design.units), features)
     return features
 
 
-def residual_convolutions(inputs: Tensor, design: "Design") -> Tensor:
+def residual_convolutions(inputs: KerasTensor, design: "Design") -> KerasTensor:
     def convolution() -> Any:
         return keras.layers.Conv2D(design.units, 3, padding="same")
 
@@ -53,7 +53,7 @@ def residual_convolutions(inputs: Tensor, design: "Design") -> Tensor:
     return design.hidden(keras.layers.Dense(CONVOLUTION_HEAD_UNITS), features)
 
 
-def atari(features: Tensor, design: "Design") -> Tensor:
+def atari(features: KerasTensor, design: "Design") -> KerasTensor:
     """The network of Mnih et al., 2015."""
     if min(features.shape[1:3]) < ATARI_LEAST_PIXELS:
         raise ConnectXError(f"--architecture atari needs {ATARI_LEAST_PIXELS} pixels a side")
@@ -64,7 +64,7 @@ def atari(features: Tensor, design: "Design") -> Tensor:
 
 
 class Architecture(NamedTuple):
-    build_trunk: Callable[[Tensor, "Design"], Tensor]
+    build_trunk: Callable[[KerasTensor, "Design"], KerasTensor]
     convolves: bool
     usual_width: int
 
@@ -110,17 +110,17 @@ class Design(Settings):
     def units(self) -> int:
         return self.width or self.kind.usual_width
 
-    def hidden(self, layer: Any, inputs: Tensor) -> Tensor:
+    def hidden(self, layer: Any, inputs: KerasTensor) -> KerasTensor:
         features = keras.layers.ReLU()(self.normalised(layer(inputs)))
         return keras.layers.Dropout(self.dropout)(features) if self.dropout else features
 
-    def normalised(self, features: Tensor) -> Tensor:
+    def normalised(self, features: KerasTensor) -> KerasTensor:
         # Keras's momentum of 0.99 would lag far behind a network that changes this quickly.
         return (
             keras.layers.BatchNormalization(momentum=0.9)(features) if self.batch_norm else features
         )
 
-    def pooled(self, features: Tensor) -> Tensor:
+    def pooled(self, features: KerasTensor) -> KerasTensor:
         return keras.layers.MaxPooling2D(2, padding="same")(features) if self.max_pool else features
 
 
@@ -147,15 +147,17 @@ def new_model(
     features = design.kind.build_trunk(features, design)
     policy = policy_head(features, actions)
     if design.dueling:
+        # V + A, as in equation 7 of Wang et al., 2016. Their equation 9 also subtracts the mean of
+        # A so that V can be read as the state's value, but nothing here reads V alone.
         policy = keras.layers.Add()([policy, keras.layers.Dense(1)(features)])
     return keras.Model(inputs, [policy, value_head(features)] if with_value else policy)
 
 
-def policy_head(features: Tensor, actions: int) -> Tensor:
+def policy_head(features: KerasTensor, actions: int) -> KerasTensor:
     return keras.layers.Dense(actions, name="policy")(features)
 
 
-def value_head(features: Tensor) -> Tensor:
+def value_head(features: KerasTensor) -> KerasTensor:
     """P(at least a draw) + P(a win) - 1.
 
     The layer `outcome` has the logits of those two, so a label that is only a bound can still train

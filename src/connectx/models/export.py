@@ -27,7 +27,7 @@ MODEL_NAME = re.compile(
 
 
 @dataclass(frozen=True)
-class Reading:
+class Signature:
     """What a model's input and outputs mean."""
 
     shape: Shape
@@ -37,12 +37,12 @@ class Reading:
     symmetric: bool = False  # trained on mirror images alike, so their values can be averaged
 
     def to_model_name(self) -> str:
-        """A run's model carries its reading as its name, so a copy of the file packs alike."""
+        """A run's model carries its signature as its name, so a copy of the file packs alike."""
         flags = [name for name, value in vars(self).items() if value is True]
         return ".".join([NAME_PREFIX, self.layout, *map(str, self.shape.sizes), *flags])
 
     @classmethod
-    def from_model_name(cls, name: str) -> "Reading | None":
+    def from_model_name(cls, name: str) -> "Signature | None":
         if not (match := MODEL_NAME.fullmatch(name)):
             return None
         shape = BoardSettings(*map(int, match.group("rows", "columns", "inarow"))).shape
@@ -50,16 +50,16 @@ class Reading:
         return cls(shape, match["layout"], **flags)
 
 
-def export(model: Model, reading: Reading) -> Network:
+def export(model: Model, signature: Signature) -> Network:
     graph = Graph(model)
-    heads = find_heads(model, graph, reading)
-    by_policy = "policy" in heads and not (reading.judges_children and "value" in heads)
+    heads = find_heads(model, graph, signature)
+    by_policy = "policy" in heads and not (signature.judges_children and "value" in heads)
     plan = {
-        "board": reading.shape.sizes,
-        "input": plan_input(list(model.inputs[0].shape[1:]), reading),
+        "board": signature.shape.sizes,
+        "input": plan_input(list(model.inputs[0].shape[1:]), signature),
         **heads,
         "plays_by": "policy" if by_policy else "children",
-        "symmetric": reading.symmetric,
+        "symmetric": signature.symmetric,
         "outputs": graph.outputs,
         "steps": graph.steps,
     }
@@ -72,9 +72,9 @@ def check_finite(weights: Iterable[np.ndarray]) -> None:
         raise Divergence("the model has NaN or infinite weights; its training diverged")
 
 
-def plan_input(input_shape: list[int], reading: Reading) -> dict[str, Any]:
-    shape = reading.shape
-    planes, cells = layout_size(shape, reading.layout)
+def plan_input(input_shape: list[int], signature: Signature) -> dict[str, Any]:
+    shape = signature.shape
+    planes, cells = layout_size(shape, signature.layout)
     boards = [[cells]] + [[shape.rows, shape.columns]] * (cells == shape.cells)
 
     def fits(*arrangements: list[int]) -> bool:
@@ -85,11 +85,11 @@ def plan_input(input_shape: list[int], reading: Reading) -> dict[str, Any]:
     if first == last:
         problem = "could have its channels first or last for" if first else "does not fit"
         raise ConnectXError(
-            f"the model's input {tuple(input_shape)} {problem} the layout {reading.layout!r},"
+            f"the model's input {tuple(input_shape)} {problem} the layout {signature.layout!r},"
             f" which has {planes} plane(s) of {cells} numbers"
             f" for {shape.rows} rows by {shape.columns} columns"
         )
-    return {"layout": reading.layout, "input_shape": input_shape, "channels_last": last}
+    return {"layout": signature.layout, "input_shape": input_shape, "channels_last": last}
 
 
 def layout_size(shape: Shape, layout: str) -> tuple[int, ...]:
@@ -105,8 +105,8 @@ def output_sizes(model: Model) -> list[int]:
     return [math.prod(output.shape[1:]) for output in model.outputs]
 
 
-def find_heads(model: Model, graph: Graph, reading: Reading) -> dict[str, Any]:
-    sizes, columns = output_sizes(model), reading.shape.columns
+def find_heads(model: Model, graph: Graph, signature: Signature) -> dict[str, Any]:
+    sizes, columns = output_sizes(model), signature.shape.columns
     if sorted(sizes) not in ([columns], [1], [1, columns]):
         raise ConnectXError(
             f"the model's outputs have sizes {sizes}; they must be {columns} column scores,"
@@ -121,7 +121,7 @@ def find_heads(model: Model, graph: Graph, reading: Reading) -> dict[str, Any]:
             heads["value"] = {
                 "output": output,
                 "probabilities": operation == "sigmoid",
-                "for_first_player": reading.value_for_first_player,
+                "for_first_player": signature.value_for_first_player,
             }
     return heads
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.models.backend import Model, keras
-from connectx.models.steps import Step, translate, unsupported
+from connectx.models.steps import Instruction, translate, unsupported
 
 INPUT = 0  # tensors are numbered: the input, then each step's result
 
@@ -41,7 +41,7 @@ class Graph:
             sources = [self.add_step(step, sources)]
         return sources[0]
 
-    def add_step(self, step: Step, sources: list[int]) -> int:
+    def add_step(self, step: Instruction, sources: list[int]) -> int:
         operation, parameters = step
         number = len(self.steps) + 1
         arrays, options = {}, {}

@@ -12,7 +12,7 @@ from typing import Any
 
 from connectx.errors import ConnectXError, first_line
 from connectx.models.backend import Model, keras
-from connectx.models.export import Reading, export, layout_size, output_sizes, without_ones
+from connectx.models.export import Signature, export, layout_size, output_sizes, without_ones
 from connectx.models.steps import TRANSLATORS, unsupported
 from connectx.models.store import MODEL_FILE, holds_table, read_network
 from connectx.runtime.network.encoding import LAYOUTS
@@ -47,18 +47,18 @@ def load_network(path: Path, hints: ModelHints) -> Network:
 
 def load_and_export(path: Path, hints: ModelHints) -> tuple[Model, Network]:
     model = load_model(path)
-    if reading := Reading.from_model_name(model.name):
-        refuse_contradictions(path, reading, hints)
+    if signature := Signature.from_model_name(model.name):
+        refuse_contradictions(path, signature, hints)
     elif hints.input:
-        reading = Reading(board_of(model, hints), hints.input, hints.value_for == "first")
+        signature = Signature(board_of(model, hints), hints.input, hints.value_for == "first")
     else:
         layouts = ", ".join(LAYOUTS)
         raise ConnectXError(f"{path} does not say what its input means; give --input: {layouts}")
-    return model, export(model, reading)
+    return model, export(model, signature)
 
 
-def refuse_contradictions(path: Path, reading: Reading, hints: ModelHints) -> None:
-    own = ModelHints(reading.layout, "mover", *reading.shape.sizes)
+def refuse_contradictions(path: Path, signature: Signature, hints: ModelHints) -> None:
+    own = ModelHints(signature.layout, "mover", *signature.shape.sizes)
     for name, given in vars(hints).items():
         if given not in (getattr(ModelHints, name), getattr(own, name)):
             raise ConnectXError(f"{path} records its {name} as {getattr(own, name)}, not {given}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from connectx import assets
 from connectx.errors import ConnectXError
-from connectx.models.store import RUN_FILE, RUNS, board_of_run, brain_file, game_of
+from connectx.models.store import RUN_FILE, RUNS, board_of_run, game_of, is_agent, weights_file
 from connectx.runtime.rules.board import LADDER
 from connectx.settings import CONNECTX
 from connectx.system.files import BUILD
@@ -40,7 +40,7 @@ def runs_newest_first() -> list[Path]:
     """Those that have a model, by when it was last saved or trained."""
     noted = noted_runs()
     folders = {record.parent for record in RUNS.glob(f"*/{RUN_FILE}")} | {f for _, f in noted}
-    saved = {f: brain_file(f).stat().st_mtime_ns for f in folders if brain_file(f).exists()}
+    saved = {f: weights_file(f).stat().st_mtime_ns for f in folders if weights_file(f).exists()}
     events = [*noted, *((when, folder) for folder, when in saved.items())]
     return list(dict.fromkeys(f for _, f in sorted(events, reverse=True) if f in saved))
 
@@ -51,7 +51,7 @@ def newest_run(game: str = CONNECTX) -> Path | None:
 
 def played_by(folder: Path) -> str:
     """Its game or, for ConnectX, its board."""
-    return str(board_of_run(folder)) if (game := game_of(folder)) == CONNECTX else game
+    return str(board_of_run(folder)) if is_agent(folder) else game_of(folder)
 
 
 def is_for_ladder(folder: Path) -> bool:
@@ -71,6 +71,6 @@ def last_trained() -> Path:
     if is_for_ladder(folder):
         return folder
     problem = f"nothing was packed: {folder} is a run of {played_by(folder)}, not of {LADDER}"
-    if game_of(folder) == CONNECTX:
+    if is_agent(folder):
         problem += f"; to pack it all the same: {command_line('connectx', 'pack', folder)}"
     raise ConnectXError(problem)

@@ -11,12 +11,12 @@ from connectx.runtime.network.layers import ACTIVATIONS
 
 CHANNELS_TO_BACK, CHANNELS_TO_FRONT = [0, 2, 3, 1], [0, 3, 1, 2]
 
-Step = tuple[str, dict[str, Any]]  # an operation, and its arrays and options
+Instruction = tuple[str, dict[str, Any]]  # an operation, and its arrays and options
 Size = tuple[int, ...]  # a layer's input shape, without the batch
-Translator = Callable[[Any, Size], list[Step]]
+Translator = Callable[[Any, Size], list[Instruction]]
 
 
-def translate(layer: Any, size: Size) -> list[Step]:
+def translate(layer: Any, size: Size) -> list[Instruction]:
     """The steps that do at inference what `layer` does, each feeding the next."""
     kind = type(layer).__name__
     if kind not in TRANSLATORS or not type(layer).__module__.startswith("keras."):
@@ -37,7 +37,7 @@ def weights(variable: Any, default: Any = 0) -> np.ndarray:
     return np.asarray(value, np.float32)
 
 
-def activation(layer: Any, size: Size) -> list[Step]:
+def activation(layer: Any, size: Size) -> list[Instruction]:
     function = layer.activation
     if isinstance(function, keras.layers.Layer):  # as in Dense(8, activation=LeakyReLU())
         return translate(function, tuple(layer.compute_output_shape((None, *size))[1:]))
@@ -47,7 +47,7 @@ def activation(layer: Any, size: Size) -> list[Step]:
     return [] if name == "linear" else [(name, {})]
 
 
-def dense(layer: Any, size: Size) -> list[Step]:
+def dense(layer: Any, size: Size) -> list[Instruction]:
     return [
         ("dense", {"kernel": weights(layer.kernel), "bias": weights(layer.bias)}),
         *activation(layer, size),
@@ -57,7 +57,7 @@ def dense(layer: Any, size: Size) -> list[Step]:
 def on_images(steps_for: Translator) -> Translator:
     """Let a translator written for channels last serve channels first too."""
 
-    def translator(layer: Any, size: Size) -> list[Step]:
+    def translator(layer: Any, size: Size) -> list[Instruction]:
         if layer.data_format == "channels_last":
             return steps_for(layer, size)
         steps = steps_for(layer, (*size[1:], size[0]))
@@ -66,11 +66,11 @@ def on_images(steps_for: Translator) -> Translator:
     return translator
 
 
-def transposed(axes: list[int]) -> Step:
+def transposed(axes: list[int]) -> Instruction:
     return "transpose", {"axes": axes}
 
 
-def reshaped(*shape: int) -> Step:
+def reshaped(*shape: int) -> Instruction:
     return "reshape", {"shape": list(shape)}
 
 
@@ -94,7 +94,7 @@ def cells_at(size: Size, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return cells.reshape(len(rows), len(columns), -1).astype(np.int32)
 
 
-def convolution(layer: Any, size: Size) -> list[Step]:
+def convolution(layer: Any, size: Size) -> list[Instruction]:
     if layer.groups != 1:
         raise unsupported(layer.name, "grouped convolution is")
     kernel = weights(layer.kernel).reshape(-1, layer.filters)
@@ -102,36 +102,36 @@ def convolution(layer: Any, size: Size) -> list[Step]:
     return [("convolve", {"windows": cells, "kernel": kernel, "bias": weights(layer.bias)})]
 
 
-def max_pooling(layer: Any, size: Size) -> list[Step]:
+def max_pooling(layer: Any, size: Size) -> list[Instruction]:
     cells = windows(size, layer, layer.pool_size)
     cells = np.where(cells < 0, cells.max(-1, keepdims=True), cells)  # padding must never win
     return [("gather", {"windows": cells}), ("max_over", {"axes": [3]})]
 
 
-def average_pooling(layer: Any, size: Size) -> list[Step]:
+def average_pooling(layer: Any, size: Size) -> list[Instruction]:
     cells = windows(size, layer, layer.pool_size)
     shares = 1 / (cells >= 0).sum(-1, keepdims=True, dtype=np.float32)  # padding does not count
     return [("gather", {"windows": cells}), ("sum_over", {"axes": [3]}), affine(shares)]
 
 
-def global_pooling(layer: Any, size: Size) -> list[Step]:
+def global_pooling(layer: Any, size: Size) -> list[Instruction]:
     axes = [1, 2] if layer.data_format == "channels_last" else [2, 3]
     return reduction(
         "max_over" if "Max" in type(layer).__name__ else "mean_over", axes, layer, size
     )
 
 
-def mean(layer: Any, size: Size) -> list[Step]:
+def mean(layer: Any, size: Size) -> list[Instruction]:
     """`keras.ops.mean`, as duelling networks use it."""
     return reduction("mean_over", own_axes(layer, size), layer, size)
 
 
-def reduction(operation: str, axes: list[int], layer: Any, size: Size) -> list[Step]:
+def reduction(operation: str, axes: list[int], layer: Any, size: Size) -> list[Instruction]:
     kept = [1 if axis in axes else length for axis, length in enumerate(size, start=1)]
     return [(operation, {"axes": axes}), *([reshaped(*kept)] if layer.keepdims else [])]
 
 
-def zero_padding(layer: Any, size: Size) -> list[Step]:
+def zero_padding(layer: Any, size: Size) -> list[Instruction]:
     rows, columns = (
         np.arange(-before, length + after)[:, None]
         for length, (before, after) in zip(size[:2], layer.padding, strict=True)
@@ -139,7 +139,7 @@ def zero_padding(layer: Any, size: Size) -> list[Step]:
     return [("gather", {"windows": cells_at(size, rows, columns)}), ("sum_over", {"axes": [3]})]
 
 
-def affine(scale: Any, shift: Any = 0) -> Step:
+def affine(scale: Any, shift: Any = 0) -> Instruction:
     return "affine", {
         "scale": np.asarray(scale, np.float32),
         "shift": np.asarray(shift, np.float32),
@@ -159,13 +159,13 @@ def own_axes(layer: Any, size: Size) -> list[int]:
     return axes
 
 
-def batch_normalisation(layer: Any, size: Size) -> list[Step]:
+def batch_normalisation(layer: Any, size: Size) -> list[Instruction]:
     scale = weights(layer.gamma, 1) / np.sqrt(weights(layer.moving_variance) + layer.epsilon)
     shift = weights(layer.beta) - weights(layer.moving_mean) * scale
     return [affine(*(along(own_axes(layer, size), size, array) for array in (scale, shift)))]
 
 
-def layer_normalisation(layer: Any, size: Size) -> list[Step]:
+def layer_normalisation(layer: Any, size: Size) -> list[Instruction]:
     if getattr(layer, "rms_scaling", False):
         raise unsupported(layer.name, "rms_scaling is")
     axes = own_axes(layer, size)
@@ -173,13 +173,13 @@ def layer_normalisation(layer: Any, size: Size) -> list[Step]:
     return [("normalise", {"axes": axes, "epsilon": layer.epsilon}), affine(scale, shift)]
 
 
-def flatten(layer: Any, size: Size) -> list[Step]:
+def flatten(layer: Any, size: Size) -> list[Instruction]:
     if layer.data_format == "channels_last":
         return [reshaped(-1)]
     return [transposed([0, *range(2, len(size) + 1), 1]), reshaped(-1)]
 
 
-def relu(layer: Any, _: Size) -> list[Step]:
+def relu(layer: Any, _: Size) -> list[Instruction]:
     slope, threshold, cap = layer.negative_slope, layer.threshold, layer.max_value
     if not slope and not threshold and cap is None:
         return [("relu", {})]

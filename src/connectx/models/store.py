@@ -36,8 +36,8 @@ def run_folder(name: str | Path) -> Path:
 def locate_model(name: str | Path) -> Path:
     """A ConnectX run or a Keras file."""
     path = find_model(name)
-    if path.is_dir() and (game := game_of(path)) != CONNECTX:
-        raise ConnectXError(f"{path} is a run of {game}; only a ConnectX run can be an agent")
+    if path.is_dir() and not is_agent(path):
+        raise ConnectXError(f"{path} is a run of {game_of(path)}, so it cannot be a ConnectX agent")
     return path
 
 
@@ -51,12 +51,12 @@ def find_model(name: str | Path) -> Path:
     folder = run_folder(name)
     if not folder.is_dir():
         raise ConnectXError(f"there is no run or model file {name}")
-    if not brain_file(folder).exists():
+    if not weights_file(folder).exists():
         raise ConnectXError(f"{folder} has no {MODEL_FILE}")
     return folder
 
 
-def brain_file(folder: Path) -> Path:
+def weights_file(folder: Path) -> Path:
     return folder / TABLE_FILE if holds_table(folder) else folder / MODEL_FILE
 
 
@@ -71,6 +71,10 @@ def settings_of_run(folder: Path) -> dict[str, Any]:
 
 def game_of(folder: Path) -> str:
     return str(settings_of_run(folder).get("game", CONNECTX))
+
+
+def is_agent(folder: Path) -> bool:
+    return game_of(folder) == CONNECTX
 
 
 def board_of_run(folder: Path) -> Shape:

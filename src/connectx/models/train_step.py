@@ -9,12 +9,17 @@ import numpy as np
 from connectx.models.backend import Model, keras
 from connectx.runtime.process_tuning import keep_freed_memory
 
+ILLEGAL_SCORE = -1e9
+
 Loss = Callable[..., Any]  # from the model's outputs and a batch's targets, to a loss for each row
 
 
-class Descent:
-    def __init__(self, model: Model, loss: Loss, optimizer: Any, reads: Sequence[Model] = ()):
-        """`loss` may also call `model` and the frozen models in `reads`."""
+class TrainStep:
+    def __init__(
+        self, models: Sequence[Model], loss: Loss, optimizer: Any, forward: Model | None = None
+    ) -> None:
+        """`loss` gets the outputs of `forward`, by default the first model, and may call any."""
+        model = forward or models[0]
 
         class Trainee(keras.Model):  # type: ignore[misc,name-defined]
             def call(self, batch: Any, training: bool = False) -> Any:
@@ -23,17 +28,25 @@ class Descent:
         keep_freed_memory()
         self.trainee, self.optimizer = Trainee(), optimizer
         self.learning_rate: float | None = None
-        self.trainee.parts, self.trainee.built = [model, *reads], True
+        self.trainee.parts, self.trainee.built = [model, *models[1:]], True
         self.trainee.compile(optimizer, loss=lambda _, losses: losses, jit_compile="auto")
         optimizer.build(self.trainee.trainable_variables)
+        self.variables = [w for each in models for w in each.weights] + optimizer.variables
         # XLA fuses a small network's many operations, but on a CPU its convolutions are slow.
         self.fuses = all(len(weight.shape) < 4 for weight in model.weights)
 
-    def step(self, batch: Sequence[np.ndarray], learning_rate: float) -> float:
-        """`batch` holds the inputs and then the targets. Gives the mean loss."""
-        return self.steps([part[None] for part in batch], learning_rate, one_size=False)
+    def state(self) -> dict[str, np.ndarray]:
+        return {f"variable_{n}": variable.numpy() for n, variable in enumerate(self.variables)}
 
-    def steps(
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        for number, variable in enumerate(self.variables):
+            variable.assign(state[f"variable_{number}"])
+
+    def run(self, batch: Sequence[np.ndarray], learning_rate: float) -> float:
+        """`batch` holds the inputs and then the targets. Gives the mean loss."""
+        return self.run_many([part[None] for part in batch], learning_rate, one_size=False)
+
+    def run_many(
         self, batches: Sequence[np.ndarray], learning_rate: float, one_size: bool = True
     ) -> float:
         """The same for a stack of batches. XLA needs them to be `one_size` from call to call."""
@@ -96,10 +109,6 @@ def first_output(outputs: Any) -> Any:
     return keras.tree.flatten(outputs)[0]
 
 
-def variable_arrays(variables: Sequence[Any]) -> dict[str, np.ndarray]:
-    return {f"variable_{index}": variable.numpy() for index, variable in enumerate(variables)}
-
-
-def assign_variables(variables: Sequence[Any], arrays: dict[str, np.ndarray]) -> None:
-    for index, variable in enumerate(variables):
-        variable.assign(arrays[f"variable_{index}"])
+def masked(scores: Any, legal: Any) -> Any:
+    """Finite, so that an illegal move's chance of 0 times its score is still 0."""
+    return keras.ops.where(legal, scores, ILLEGAL_SCORE)

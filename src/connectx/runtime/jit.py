@@ -6,13 +6,40 @@ numpy arrays. To give the same answers each way, no kernel relies on overflow or
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, get_type_hints
+
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Element = TypeVar("Element")
 
 # Kernels never allocate, so reference counting (`_nrt`) would be pure overhead.
 JIT_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True}
 UNREGISTERED_KERNELS: list[Callable[..., Any]] = []
+
+
+class Buffer(Protocol[Element]):
+    """What a kernel indexes: a numpy array when compiled, and a list or a dict when interpreted."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int) -> Element: ...
+
+    def __setitem__(self, index: int, element: Element) -> None: ...
+
+
+def record_dtype(record: type) -> np.dtype:
+    """A kernel's record is an instance of that class when interpreted, and of this when compiled.
+
+    An array in it is annotated with its shape, and holds float32.
+    """
+    scalars = {int: np.int64, float: np.float64}
+    return np.dtype(
+        [
+            (name, scalars[kind]) if kind in scalars else (name, np.float32, *kind.__metadata__)
+            for name, kind in get_type_hints(record, include_extras=True).items()
+        ]
+    )
 
 
 def kernel(function: Function) -> Function:

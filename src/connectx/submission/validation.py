@@ -27,7 +27,7 @@ SEEDS_A_RUN = 100_003
 LOG_LINES = 10
 GAMES_WITH_NUMBA = 2  # against each opponent, in case Kaggle mends its image
 
-Played = list[tuple[Trial, Outcome]]
+PlayedTrials = list[tuple[Trial, Outcome]]
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,8 @@ def plan_trials(source: bytes, settings: ValidationSettings) -> list[Trial]:
     ]
 
 
-def play_until_forfeit(trials: list[Trial], activity: str = "validating") -> Played:
-    played: Played = []
+def play_until_forfeit(trials: list[Trial], activity: str = "validating") -> PlayedTrials:
+    played: PlayedTrials = []
     with Workers() as workers:
         outcomes = tracked(workers.map(run_trial, trials), len(trials), activity)
         for trial, outcome in zip(trials, outcomes, strict=True):
@@ -96,11 +96,11 @@ def play_until_forfeit(trials: list[Trial], activity: str = "validating") -> Pla
     return played
 
 
-def as_on_ladder(played: Played) -> Played:
+def as_on_ladder(played: PlayedTrials) -> PlayedTrials:
     return [(trial, outcome) for trial, outcome in played if not trial.conditions.numba]
 
 
-def summarise(played: Played, report: Report) -> None:
+def summarise(played: PlayedTrials, report: Report) -> None:
     groups: dict[tuple[str, bool, int], list[Outcome]] = {}
     for trial, outcome in played:
         groups.setdefault((trial.opponent, trial.conditions.numba, trial.seat), []).append(outcome)
@@ -134,7 +134,7 @@ def match_summary(opponent: str, numba: bool, seat: int, outcomes: list[Outcome]
     }
 
 
-def judge_slow_cpu(played: Played, report: Report) -> None:
+def judge_slow_cpu(played: PlayedTrials, report: Report) -> None:
     """Scaling the times up is unfair to an agent that watches its clock. So where that would
     overdraw the bank, play the worst game again, really slowed.
     """

@@ -1,4 +1,4 @@
-"""Reading what people save, and writing files whole or not at all."""
+"""Signature what people save, and writing files whole or not at all."""
 
 import contextlib
 import fcntl

@@ -1,4 +1,4 @@
-"""The agent across the table."""
+"""The agent that the page plays against."""
 
 import contextlib
 import random
@@ -8,7 +8,7 @@ from connectx.matches.players import Chooser, Player
 from connectx.runtime.rules.position import Position
 
 
-class Opponent:
+class SeatedAgent:
     """Stays seated while one game goes on. Anything else, such as an undo, loads it afresh."""
 
     def __init__(self, player: Player) -> None:

@@ -17,7 +17,7 @@ from connectx.runtime.process_tuning import no_garbage_collection, one_blas_thre
 from connectx.runtime.rules.board import LADDER, Shape, board_shape
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import Book
-from connectx.runtime.solver.loader import SOLVER_LINE, SolverSupply, report_fallback
+from connectx.runtime.solver.loader import SOLVER_LINE, SolverLoader, report_fallback
 
 BUILD_ID: str = ""
 STYLE: str = ""
@@ -32,9 +32,9 @@ def unpack_arrays(group: str) -> dict[str, np.ndarray]:
         return {name: arrays[name] for name in arrays if name != "version"}
 
 
-def load_supply() -> SolverSupply:
+def unpack_loader() -> SolverLoader:
     book, guide = Book.from_arrays(unpack_arrays("book")), unpack_arrays("guide")
-    return SolverSupply(book, guide, lambda: unpack_arrays("machine_code")["code"])
+    return SolverLoader(book, guide, lambda: unpack_arrays("machine_code")["code"])
 
 
 @contextlib.contextmanager
@@ -49,7 +49,7 @@ def borrowed_style() -> Iterator[NetworkStyle]:
     try:
         style = idle.pop()
     except IndexError:
-        style = make_style(STYLE, Network(NETWORK_PLAN, unpack_arrays("network")), load_supply)
+        style = make_style(STYLE, Network(NETWORK_PLAN, unpack_arrays("network")), unpack_loader)
     try:
         yield style
     finally:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from connectx.runtime.agent.clock import Clock
 from connectx.runtime.agent.traps import Trapper
 from connectx.runtime.mcts.search import search_move
-from connectx.runtime.network.heuristic import heuristic_opinion
-from connectx.runtime.network.network import Network, Opinion
+from connectx.runtime.network.heuristic import heuristic_evaluation
+from connectx.runtime.network.network import Evaluation, Network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER, Shape
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import BOOK_PLIES
-from connectx.runtime.solver.loader import NO_SOLVER, SolverSupply, report_fallback
+from connectx.runtime.solver.loader import NO_SOLVER, SolverLoader, report_fallback
 from connectx.runtime.solver.move_values import (
     moves_reaching,
     quickest_win,
@@ -54,7 +54,7 @@ class NetworkStyle:
         if position.shape == self.network.shape:
             scores = self.network.move_scores(Batch.of([position]))[0]
         else:
-            logits, values = heuristic_opinion(Batch.of([position]).children()[0])
+            logits, values = heuristic_evaluation(Batch.of([position]).children()[0])
             scores = logits[0] / position.shape.columns - values
         return sorted(moves, key=lambda move: -scores[move])
 
@@ -68,29 +68,29 @@ class SearchStyle(NetworkStyle):
     def search(self, position: Position, moves: list[int], deadline: float) -> int:
         if len(moves) == 1:
             return moves[0]
-        return search_move(position, moves, self.judge, SIMULATIONS, deadline)
+        return search_move(position, moves, self.evaluate, SIMULATIONS, deadline)
 
-    def judge(self, batch: Batch) -> Opinion:
+    def evaluate(self, batch: Batch) -> Evaluation:
         if batch.shape != self.network.shape:
-            return heuristic_opinion(batch)
-        opinion = self.network.opinion(batch)
+            return heuristic_evaluation(batch)
+        evaluation = self.network.evaluate(batch)
         if self.network.has_value:
-            return opinion
-        return opinion._replace(values=heuristic_opinion(batch).values)
+            return evaluation
+        return evaluation._replace(values=heuristic_evaluation(batch).values)
 
 
 class PerfectStyle(SearchStyle):
     """Book, then solver. The network chooses among equals, and search covers for the solver."""
 
-    def __init__(self, network: Network, supply: SolverSupply) -> None:
+    def __init__(self, network: Network, loader: SolverLoader) -> None:
         super().__init__(network)
-        self.supply = supply
+        self.loader = loader
 
     def describe_solver(self) -> str:
-        return self.supply.describe()
+        return self.loader.describe()
 
     def best_move(self, position: Position, clock: Clock) -> int:
-        solver = self.supply.solver(position.shape, clock)
+        solver = self.loader.solver(position.shape, clock.deadline(0.5, borrow=True))
         moves = position.sensible_moves()
         if len(moves) == 1 or position.winning_moves() or not position.safe_moves():
             return moves[0]
@@ -117,7 +117,7 @@ class PerfectStyle(SearchStyle):
             moves = stubborn_moves(solver, position, moves, STUBBORN_TURNS, limit)
         if len(moves) == 1:
             return moves[0]
-        trapper = Trapper(self.judge, solver, value, optional_limit(solver, position, deadline))
+        trapper = Trapper(self.evaluate, solver, value, optional_limit(solver, position, deadline))
         return trapper.choose(position, moves)
 
 
@@ -145,7 +145,7 @@ def optional_limit(solver: Solver, position: Position, deadline: float) -> Limit
 STYLES = ("perfect", "search", "network")
 
 
-def make_style(name: str, network: Network, supply: Callable[[], SolverSupply]) -> NetworkStyle:
+def make_style(name: str, network: Network, loader: Callable[[], SolverLoader]) -> NetworkStyle:
     if name == "perfect":
-        return PerfectStyle(network, supply())
+        return PerfectStyle(network, loader())
     return SearchStyle(network) if name == "search" else NetworkStyle(network)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from connectx.runtime.mcts.search import Judge
+from connectx.runtime.mcts.search import Evaluator
 from connectx.runtime.network.layers import log_softmax
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.position import Position
@@ -35,7 +35,7 @@ VARIETY = 0.03  # noise on each chance, so that no memorised line always works
 
 @dataclass(frozen=True)
 class Trapper:
-    judge: Judge
+    evaluator: Evaluator
     solver: Solver
     value: int  # ours: LOSS or DRAW
     limit: Limit
@@ -63,7 +63,7 @@ class Trapper:
         return now + (1 - now) * later
 
     def checked(self, position: Position, seems_right: np.ndarray, habit: np.ndarray) -> np.ndarray:
-        """The judge's guesses, replaced by the solver's answers where those are worth having."""
+        """The network's guesses, replaced by the solver's answers where those are worth having."""
         is_right = seems_right.copy()
         if position.ply not in DEAREST_PLIES:
             with contextlib.suppress(TimeoutError):
@@ -97,6 +97,6 @@ class Trapper:
         sensible = batch.sensible_moves()
         looks = np.full(sensible.shape, -np.inf)
         if len(children := batch.children()[sensible]):
-            values = np.nan_to_num(self.judge(children).values).clip(-1, 1)
+            values = np.nan_to_num(self.evaluator(children).values).clip(-1, 1)
             looks[sensible] = np.where(children.is_over, children.is_lost, -values)
         return looks

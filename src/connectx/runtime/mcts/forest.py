@@ -1,7 +1,7 @@
 """Search trees in flat arrays: one tree in lists for a move, or many compiled for self-play.
 
-A simulation is `descend`, then `take_opinion` on the leaf unless the rules settle it, then
-`back_up`. Moves are chosen by PUCT, and what can be seen to the end is proved.
+A simulation is `select_leaf`, then `expand_leaf` unless the rules settle it, then `back_up`. What
+can be seen to the end is proved, as in MCTS-Solver (Winands et al., 2008).
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectx.runtime.jit import kernel
-from connectx.runtime.network.network import Opinion
+from connectx.runtime.network.network import Evaluation
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import (
     Shape,
@@ -22,9 +22,9 @@ from connectx.runtime.rules.board import (
 )
 
 NO_NODE = -1
-EXPLORATION = 1.0
+C_PUCT = 1.0
 UNIFORM_PRIOR = 0.3  # the share of the prior that is spread evenly, so that no move is ruled out
-UNTRIED_DISCOUNT = 0.2  # a move that has not been tried is taken to be this much below its parent
+FPU_REDUCTION = 0.2  # first-play urgency: an untried move's Q is this much below its parent's
 LEAST_CHANCE = 1e-9
 PROOF_BONUS = 1e6  # puts a proven win above any guess, and a proven loss below
 
@@ -36,7 +36,7 @@ class Forest(NamedTuple):
     theirs: Any
     options: Any  # the cells that are worth playing
     parent: Any
-    worth: Any  # for the side that moved into the node
+    q: Any  # the mean value, for the side that moved into the node
     visits: Any  # simulations that went on through it
     proven: Any
     child: Any  # by edge
@@ -53,7 +53,7 @@ def plant_forest(roots: Batch, options: np.ndarray, nodes_a_tree: int) -> Forest
         theirs=boards[1],
         options=boards[2],
         parent=np.full(nodes, NO_NODE, np.int32),
-        worth=np.zeros(nodes, np.float32),
+        q=np.zeros(nodes, np.float32),
         visits=np.zeros(nodes, np.int32),
         proven=np.zeros(nodes, bool),
         child=np.full(nodes * roots.shape.columns, NO_NODE, np.int32),
@@ -62,9 +62,11 @@ def plant_forest(roots: Batch, options: np.ndarray, nodes_a_tree: int) -> Forest
     )
 
 
-def policies_and_values(opinion: Opinion) -> tuple[np.ndarray, np.ndarray]:
-    """As `take_opinion` needs them, whatever the network said. A policy need not sum to 1."""
-    logits, values = (np.where(np.isfinite(part), part, 0).astype(np.float32) for part in opinion)
+def policies_and_values(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
+    """As `expand_leaf` needs them, whatever the network said. A policy need not sum to 1."""
+    logits, values = (
+        np.where(np.isfinite(part), part, 0).astype(np.float32) for part in evaluation
+    )
     by_column = logits.T.copy()  # numpy is slow to reduce short rows
     policies = np.exp(by_column - by_column.max(axis=0)) + LEAST_CHANCE
     return policies.T.copy(), values.clip(-1, 1)
@@ -90,20 +92,20 @@ def apply_rules(shape: Shape, forest: Forest, node: int) -> None:
     forest.options[node] = safe_cells(shape, stones, threat_cells(shape, theirs, stones))
     forest.proven[node] = True
     if all_line_starts(shape, theirs):
-        forest.worth[node] = 1.0
+        forest.q[node] = 1.0
     elif stones == shape.everywhere:
-        forest.worth[node] = 0.0
+        forest.q[node] = 0.0
     elif threat_cells(shape, mine, stones) & playable_cells(shape, stones):
-        forest.worth[node] = -1.0
+        forest.q[node] = -1.0
     elif not forest.options[node]:
-        forest.worth[node] = 1.0
+        forest.q[node] = 1.0
     else:
         forest.proven[node] = False
 
 
 @kernel
-def take_opinion(shape: Shape, forest: Forest, node: int, policy: Any, value: float) -> None:
-    forest.worth[node] = -value
+def expand_leaf(shape: Shape, forest: Forest, node: int, policy: Any, value: float) -> None:
+    forest.q[node] = -value
     total, count = 0.0, 0
     for column in range(shape.columns):
         if forest.options[node] & column_cells(shape, column):
@@ -115,26 +117,30 @@ def take_opinion(shape: Shape, forest: Forest, node: int, policy: Any, value: fl
 
 
 @kernel
-def most_promising(shape: Shape, forest: Forest, node: int) -> int:
-    curiosity = EXPLORATION * math.sqrt(1 + forest.visits[node])
-    best_column, best_promise = 0, -2 * PROOF_BONUS
+def select_move(shape: Shape, forest: Forest, node: int) -> int:
+    """The most Q + U, by PUCT (Silver et al., 2017): U = c * P * sqrt(N) / (1 + n).
+
+    Unlike the paper's, N counts the node's own visit, and an untried move's Q is not 0.
+    """
+    exploration = C_PUCT * math.sqrt(1 + forest.visits[node])
+    best_column, best_score = 0, -2 * PROOF_BONUS
     for column in range(shape.columns):
         edge = node * shape.columns + column
         child, prior = forest.child[edge], forest.prior[edge]
         if not prior:
             continue
         if child == NO_NODE:
-            promise = -forest.worth[node] - UNTRIED_DISCOUNT + curiosity * prior
+            score = -forest.q[node] - FPU_REDUCTION + exploration * prior
         else:
-            worth = forest.worth[child] * (PROOF_BONUS if forest.proven[child] else 1)
-            promise = worth + curiosity * prior / (1 + forest.visits[child])
-        if promise > best_promise:
-            best_column, best_promise = column, promise
+            q = forest.q[child] * (PROOF_BONUS if forest.proven[child] else 1)
+            score = q + exploration * prior / (1 + forest.visits[child])
+        if score > best_score:
+            best_column, best_score = column, score
     return best_column
 
 
 @kernel
-def descend(shape: Shape, forest: Forest, node: int, column: int) -> int:
+def select_leaf(shape: Shape, forest: Forest, node: int, column: int) -> int:
     """Play `column`, then the most promising moves, down to a node that is new or proven."""
     while True:
         child = forest.child[node * shape.columns + column]
@@ -142,21 +148,21 @@ def descend(shape: Shape, forest: Forest, node: int, column: int) -> int:
             return add_child(shape, forest, node, column)
         if forest.proven[child]:
             return child
-        node, column = child, most_promising(shape, forest, child)
+        node, column = child, select_move(shape, forest, child)
 
 
 @kernel
 def back_up(shape: Shape, forest: Forest, leaf: int) -> None:
-    node, worth, proving = leaf, forest.worth[leaf], forest.proven[leaf]
+    node, value, proving = leaf, forest.q[leaf], forest.proven[leaf]
     forest.visits[leaf] += proving
     while forest.parent[node] != NO_NODE:
-        node, worth = forest.parent[node], -worth
+        node, value = forest.parent[node], -value
         forest.visits[node] += 1
         proving = proving and try_to_prove(shape, forest, node)
         if proving:
-            worth = forest.worth[node]
+            value = forest.q[node]
         elif not forest.proven[node]:
-            forest.worth[node] += (worth - forest.worth[node]) / (1 + forest.visits[node])
+            forest.q[node] += (value - forest.q[node]) / (1 + forest.visits[node])
 
 
 @kernel
@@ -166,9 +172,9 @@ def try_to_prove(shape: Shape, forest: Forest, node: int) -> bool:
     for edge in range(node * shape.columns, (node + 1) * shape.columns):
         child = forest.child[edge]
         if child != NO_NODE and forest.proven[child]:
-            best = max(best, forest.worth[child])
+            best = max(best, forest.q[child])
         elif forest.prior[edge]:
             complete = False
     if complete or best > 0:
-        forest.proven[node], forest.worth[node] = True, -best
+        forest.proven[node], forest.q[node] = True, -best
     return forest.proven[node]

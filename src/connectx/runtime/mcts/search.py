@@ -8,40 +8,42 @@ from connectx.runtime.mcts.forest import (
     Forest,
     add_child,
     back_up,
-    descend,
-    most_promising,
+    expand_leaf,
     plant_forest,
     policies_and_values,
-    take_opinion,
+    select_leaf,
+    select_move,
 )
-from connectx.runtime.network.network import Opinion
+from connectx.runtime.network.network import Evaluation
 from connectx.runtime.rules.batch import Batch, bitboards
 from connectx.runtime.rules.board import column_cells, playable_cells
 from connectx.runtime.rules.position import Position
 
 SEARCH_ROOT = 0
 
-Judge = Callable[[Batch], Opinion]
+Evaluator = Callable[[Batch], Evaluation]
 
 
 class SearchTree:
-    """Judges a new node with all its siblings: in numpy that costs little more than one."""
+    """Evaluates a new node with all its siblings: in numpy that costs little more than one."""
 
-    def __init__(self, position: Position, moves: list[int], judge: Judge, nodes: int) -> None:
-        self.shape, self.judge = position.shape, judge
+    def __init__(
+        self, position: Position, moves: list[int], evaluator: Evaluator, nodes: int
+    ) -> None:
+        self.shape, self.evaluator = position.shape, evaluator
         cells = sum(column_cells(self.shape, move) for move in moves)
         options = bitboards(self.shape, [cells & playable_cells(self.shape, position.stones)])
         arrays = plant_forest(Batch.of([position]), options, nodes)
         self.forest = Forest(*(array.tolist() for array in arrays))  # lists index faster
-        self.judge_nodes([SEARCH_ROOT])
+        self.evaluate_nodes([SEARCH_ROOT])
 
     def simulate(self) -> None:
         shape, forest, size = self.shape, self.forest, self.forest.size[0]
-        leaf = descend(shape, forest, SEARCH_ROOT, most_promising(shape, forest, SEARCH_ROOT))
+        leaf = select_leaf(shape, forest, SEARCH_ROOT, select_move(shape, forest, SEARCH_ROOT))
         if leaf >= size:
             family = self.all_children(forest.parent[leaf])
-            self.judge_nodes([node for node in family if not forest.proven[node]])
-            leaf = max(family, key=lambda node: (forest.worth[node], forest.proven[node]))
+            self.evaluate_nodes([node for node in family if not forest.proven[node]])
+            leaf = max(family, key=lambda node: (forest.q[node], forest.proven[node]))
         back_up(shape, forest, leaf)
 
     def all_children(self, node: int) -> list[int]:
@@ -52,27 +54,27 @@ class SearchTree:
                 add_child(shape, forest, node, column)
         return [n for n in forest.child[first_edge : first_edge + shape.columns] if n != NO_NODE]
 
-    def judge_nodes(self, nodes: list[int]) -> None:
+    def evaluate_nodes(self, nodes: list[int]) -> None:
         if not nodes:
             return
         forest = self.forest
         positions = [Position(self.shape, forest.mine[n], forest.theirs[n]) for n in nodes]
-        policies, values = policies_and_values(self.judge(Batch.of(positions)))
+        policies, values = policies_and_values(self.evaluator(Batch.of(positions)))
         for node, policy, value in zip(nodes, policies.tolist(), values.tolist(), strict=True):
-            take_opinion(self.shape, forest, node, policy, value)
+            expand_leaf(self.shape, forest, node, policy, value)
 
     def merit(self, move: int) -> tuple[float, ...]:
         """Of proven losses, the one that took longest to prove is the hardest to see."""
         forest, child = self.forest, self.forest.child[move]
-        worth = forest.worth[child]
-        return worth * forest.proven[child], forest.visits[child], worth, forest.prior[move]
+        q = forest.q[child]
+        return q * forest.proven[child], forest.visits[child], q, forest.prior[move]
 
 
 def search_move(
-    position: Position, moves: list[int], judge: Judge, simulations: int, deadline: float
+    position: Position, moves: list[int], evaluator: Evaluator, simulations: int, deadline: float
 ) -> int:
     """The best of `moves`, after `simulations` or at the deadline, whichever comes first."""
-    tree = SearchTree(position, moves, judge, 1 + simulations * position.shape.columns)
+    tree = SearchTree(position, moves, evaluator, 1 + simulations * position.shape.columns)
     for _ in range(simulations):
         tree.simulate()
         if tree.forest.proven[SEARCH_ROOT] or time.monotonic() >= deadline:

@@ -1,25 +1,25 @@
-"""An opinion without a network, for boards that none was trained on."""
+"""An evaluation without a network, for boards that none was trained on."""
 
 import math
 
 import numpy as np
 
-from connectx.runtime.network.network import Opinion
+from connectx.runtime.network.network import Evaluation
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import UP, Shape, line_starts
 
-OPEN_LINE_WORTH = (0.0, 0.16, 0.06, 0.015, 0.004)  # by the most stones that the line lacks
+OPEN_LINE_VALUES = (0.0, 0.16, 0.06, 0.015, 0.004)  # by the most stones that the line lacks
 EDGE_LOGIT = -1.5
 
 
-def heuristic_opinion(batch: Batch) -> Opinion:
+def heuristic_evaluation(batch: Batch) -> Evaluation:
     shape = batch.shape
     logits = EDGE_LOGIT * np.abs(np.linspace(-1, 1, shape.columns))
     values = [
         math.tanh(line_potential(shape, mine, theirs) - line_potential(shape, theirs, mine))
         for _, mine, theirs in batch.positions()
     ]
-    return Opinion(np.tile(logits, (len(batch), 1)), np.array(values))
+    return Evaluation(np.tile(logits, (len(batch), 1)), np.array(values))
 
 
 def line_potential(shape: Shape, own: int, blockers: int) -> float:
@@ -27,14 +27,14 @@ def line_potential(shape: Shape, own: int, blockers: int) -> float:
     potential = 0.0
     for step in {UP, shape.across, shape.rising, shape.falling}:
         # lacking[n] holds the starts of open lines with at most n empty cells so far.
-        lacking = [line_starts(shape, shape.everywhere ^ blockers, step)] * len(OPEN_LINE_WORTH)
+        lacking = [line_starts(shape, shape.everywhere ^ blockers, step)] * len(OPEN_LINE_VALUES)
         for distance in range(shape.inarow):
             filled = own >> distance * step
             lacking = [
                 now & filled | fewer for now, fewer in zip(lacking, [0, *lacking], strict=False)
             ]
         potential += sum(
-            worth * starts.bit_count()
-            for worth, starts in zip(OPEN_LINE_WORTH, lacking, strict=True)
+            value * starts.bit_count()
+            for value, starts in zip(OPEN_LINE_VALUES, lacking, strict=True)
         )
     return potential

@@ -17,7 +17,7 @@ SMALLEST_PROBABILITY = 1e-30
 CHUNK_POSITIONS = 512  # at a time, which bounds memory and keeps the work in cache
 
 
-class Opinion(NamedTuple):
+class Evaluation(NamedTuple):
     logits: np.ndarray  # [positions, columns]
     values: np.ndarray  # [positions], for the mover: 1 is a win and -1 a loss
 
@@ -45,12 +45,12 @@ class Network:
             tensors.append(operation(*[tensors[source] for source in sources]))
         return [tensors[index] for index in self.plan["outputs"]]
 
-    def opinion(self, batch: Batch) -> Opinion:
+    def evaluate(self, batch: Batch) -> Evaluation:
         """A head that the model lacks reads as zeros."""
         if len(batch) > CHUNK_POSITIONS:
             starts = range(0, len(batch), CHUNK_POSITIONS)
-            parts = [self.opinion(batch[at : at + CHUNK_POSITIONS]) for at in starts]
-            return Opinion(*map(np.concatenate, zip(*parts, strict=True)))
+            parts = [self.evaluate(batch[at : at + CHUNK_POSITIONS]) for at in starts]
+            return Evaluation(*map(np.concatenate, zip(*parts, strict=True)))
         outputs = [output.reshape(len(batch), -1) for output in self.forward(self.encode(batch))]
         logits, values = np.zeros((len(batch), self.shape.columns)), np.zeros(len(batch))
         if head := self.plan.get("policy"):
@@ -63,14 +63,14 @@ class Network:
                 values = 2 * values - 1
             if head["for_first_player"]:
                 values = np.where(batch.plies % 2, -values, values)
-        return Opinion(logits, values)
+        return Evaluation(logits, values)
 
     def move_scores(self, batch: Batch) -> np.ndarray:
         """[positions, columns] from one forward pass. Higher is better; a full column is -inf."""
         legal = batch.legal_moves()
         scores = np.full(legal.shape, -np.inf)
         if self.plan["plays_by"] == "policy":
-            scores[legal] = self.opinion(batch).logits[legal]
+            scores[legal] = self.evaluate(batch).logits[legal]
         else:
             scores[legal] = self.child_scores(batch.children()[legal])
         return np.where(legal, np.nan_to_num(scores, nan=-WINNING_SCORE), -np.inf)
@@ -78,7 +78,7 @@ class Network:
     def child_scores(self, children: Batch) -> np.ndarray:
         """For the side that just moved. The rules judge finished games, which no net trains on."""
         views = [children, children.mirrored()] if self.plan["symmetric"] else [children]
-        values = self.opinion(Batch.joining(views)).values.reshape(len(views), -1).mean(axis=0)
+        values = self.evaluate(Batch.joining(views)).values.reshape(len(views), -1).mean(axis=0)
         return np.where(children.is_over, children.is_lost * WINNING_SCORE, -values)
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from connectx.runtime.rules.board import (
     Shape,
     all_line_starts,
+    canonical_key,
     column_cells,
     mirror_image,
     playable_cells,
-    safe_cells,
+    sensible_cells,
     threat_cells,
 )
 from connectx.runtime.rules.position import Position
@@ -50,6 +51,10 @@ class Batch:
         return self.mine | self.theirs
 
     @property
+    def keys(self) -> np.ndarray:
+        return canonical_key(self.shape, self.mine, self.theirs)
+
+    @property
     def plies(self) -> np.ndarray:
         return np.bitwise_count(self.stones).astype(np.int64)
 
@@ -74,13 +79,7 @@ class Batch:
         return self.by_column(self.sensible_cells()).astype(bool)
 
     def sensible_cells(self) -> np.ndarray:
-        """Wins in one, else safe moves, else any."""
-        my_threats, their_threats = self.threats()
-        playable = playable_cells(self.shape, self.stones)
-        cells = playable & my_threats
-        for fallback in (safe_cells(self.shape, self.stones, their_threats), playable):
-            cells = np.where(cells != 0, cells, fallback)
-        return cells
+        return sensible_cells(self.shape, self.stones, *self.threats())
 
     def children(self) -> "Batch":
         """[positions, columns]. A full column's child is meaningless."""

@@ -158,6 +158,15 @@ def safe_cells(shape: Shape, stones: Bits, their_threats: Bits) -> Bits:
     return moves & ~(their_threats >> UP)
 
 
+def sensible_cells(shape: Shape, stones: Bits, my_threats: Bits, their_threats: Bits) -> Bits:
+    """Wins in one; else safe moves; else, all being lost, a block; else any move."""
+    playable = playable_cells(shape, stones)
+    cells = playable & my_threats
+    for others in (safe_cells(shape, stones, their_threats), playable & their_threats, playable):
+        cells = cells | others * (cells == 0)
+    return cells
+
+
 @kernel
 def mirror_image(shape: Shape, bits: Bits) -> Bits:
     column_and_spare = (1 << shape.stride) - 1
@@ -173,7 +182,9 @@ def position_key(mine: Bits, theirs: Bits) -> Bits:
     return (mine | theirs) + mine
 
 
-def canonical_key(shape: Shape, mine: Bits, theirs: Bits) -> np.ndarray:
-    """One number for a position and its mirror image, on boards that fit a word."""
+@kernel
+def canonical_key(shape: Shape, mine: Bits, theirs: Bits) -> Bits:
+    """One number for a position and its mirror image: the smaller of their keys."""
     key = position_key(mine, theirs)
-    return np.minimum(key, mirror_image(shape, key))
+    image = mirror_image(shape, key)
+    return key + (image - key) * (image < key)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from connectx.runtime.rules.board import (
     Shape,
     all_line_starts,
+    canonical_key,
     column_cells,
     playable_cells,
     safe_cells,
+    sensible_cells,
     threat_cells,
 )
 
@@ -35,6 +37,11 @@ class Position(NamedTuple):
     @property
     def stones(self) -> int:
         return self.mine | self.theirs
+
+    @property
+    def key(self) -> int:
+        """The same for its mirror image, and for no other position."""
+        return canonical_key(*self)
 
     @property
     def ply(self) -> int:
@@ -80,13 +87,8 @@ class Position(NamedTuple):
         return self.moves_into(safe_cells(self.shape, self.stones, self.their_threats))
 
     def sensible_moves(self) -> list[int]:
-        """Wins in one; else safe moves; else, all being lost, a block; else anything."""
-        return (
-            self.winning_moves()
-            or self.safe_moves()
-            or self.moves_into(self.their_threats)
-            or self.legal_moves()
-        )
+        threats = self.my_threats, self.their_threats
+        return self.moves_into(sensible_cells(self.shape, self.stones, *threats))
 
     def moves_into(self, cells: int) -> list[int]:
         cells &= playable_cells(self.shape, self.stones)

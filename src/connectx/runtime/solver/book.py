@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from connectx.runtime.rules.board import LADDER, canonical_key
+from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
 
 BOOK_PLIES = 8  # it has every unfinished position this far
@@ -27,7 +27,7 @@ class Book:
     def value(self, position: Position) -> int | None:
         if position.shape != LADDER:
             return None
-        key = canonical_key(LADDER, position.mine, position.theirs)
+        key = position.key
         index = self.keys.searchsorted(key)
         found = index < len(self.keys) and self.keys[index] == key
         return int(self.values[index]) if found else None

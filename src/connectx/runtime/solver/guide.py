@@ -7,11 +7,11 @@ Its inputs are a few set bits, so the first layer is a sum of rows, most of them
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
-from connectx.runtime.jit import kernel, lowest_bit_index
+from connectx.runtime.jit import kernel, lowest_bit_index, record_dtype
 from connectx.runtime.rules.board import LADDER, Bits
 from connectx.runtime.solver.node import Node, move_between
 
@@ -24,19 +24,19 @@ QUESTION_ZERO = LADDER.bits // 2  # the bit that stands for a target of 0
 LOG2_E = 1.442695
 SOFTPLUS_REACH = 5.545  # further from 0 than this, the curve is taken for its asymptotes
 
-Guide = Any
-GUIDE_FIELDS = np.dtype(
-    [
-        # Odd and even plies each have a first layer: parity decides most Connect Four endings.
-        ("first", np.float32, (2, len(GUIDE_PLANES), LADDER.bits, GUIDE_WIDTH)),
-        ("second", np.float32, (GUIDE_HEAD, GUIDE_WIDTH)),
-        ("second_bias", np.float32, (GUIDE_HEAD,)),
-        ("shared_sum", np.float32, (GUIDE_WIDTH,)),  # scratch space
-        ("hidden", np.float32, (GUIDE_WIDTH,)),  # scratch space
-        ("third", np.float32, (len(GUIDE_OUTPUTS), GUIDE_HEAD)),
-        ("third_bias", np.float32, (len(GUIDE_OUTPUTS),)),
-    ]
-)
+
+class Guide:
+    # Odd and even plies each have a first layer: parity decides most Connect Four endings.
+    first: Annotated[np.ndarray, (2, len(GUIDE_PLANES), LADDER.bits, GUIDE_WIDTH)]
+    second: Annotated[np.ndarray, (GUIDE_HEAD, GUIDE_WIDTH)]
+    second_bias: Annotated[np.ndarray, (GUIDE_HEAD,)]
+    shared_sum: Annotated[np.ndarray, (GUIDE_WIDTH,)]  # scratch space
+    hidden: Annotated[np.ndarray, (GUIDE_WIDTH,)]  # scratch space
+    third: Annotated[np.ndarray, (len(GUIDE_OUTPUTS), GUIDE_HEAD)]
+    third_bias: Annotated[np.ndarray, (len(GUIDE_OUTPUTS),)]
+
+
+GUIDE_FIELDS = record_dtype(Guide)
 
 
 def guide_records(weights: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -53,7 +53,7 @@ def question_bit(target: Bits) -> Bits:
 
 
 @kernel
-def add_rows(total: Any, rows: Any, bits: int, sign: int) -> None:
+def add_rows(total: np.ndarray, rows: np.ndarray, bits: int, sign: int) -> None:
     while bits:
         row = lowest_bit_index(bits)
         for unit in range(GUIDE_WIDTH):

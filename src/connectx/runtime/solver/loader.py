@@ -7,11 +7,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from connectx.runtime.agent.clock import Clock
 from connectx.runtime.rules.board import Shape
 from connectx.runtime.solver.book import Book
 from connectx.runtime.solver.machine_code import check_machine, machine_code_solver
-from connectx.runtime.solver.native import numba_prove
+from connectx.runtime.solver.native import NativeProve, numba_prove
 from connectx.runtime.solver.solver import CompiledSolver, Solver
 
 # How the agent's lines on stderr start. Kaggle keeps them in the episode's log.
@@ -21,8 +20,10 @@ MACHINE_CODE, NUMBA, INTERPRETER, NO_SOLVER = "machine code", "numba", "interpre
 # Importing numba can stall every thread for a while, so only a clock with room to spare starts it.
 SECONDS_TO_START_COMPILING = 5.0
 
+Compiler = Callable[[Shape], NativeProve]
 
-class SolverSupply:
+
+class SolverLoader:
     """Holds the solver for the latest shape. Only one thread at a time may use it."""
 
     def __init__(
@@ -30,18 +31,19 @@ class SolverSupply:
         book: Book | None,
         guide: Mapping[str, np.ndarray],
         read_machine_code: Callable[[], np.ndarray] | None = None,
-        cache_key: str = "",
+        compile_search: Compiler = numba_prove,
     ) -> None:
         self.book, self.guide = book, guide
-        self.read_machine_code, self.cache_key = read_machine_code, cache_key
+        self.read_machine_code, self.compile_search = read_machine_code, compile_search
         self.current: Compilation | None = None
         self.why_no_machine_code = ""
 
-    def solver(self, shape: Shape, clock: Clock) -> Solver:
+    def solver(self, shape: Shape, deadline: float) -> Solver:
+        """It waits for numba until the deadline at most."""
         if self.current is None or self.current.solver.shape != shape:
-            self.current = Compilation(self.ready_made(shape), self.guide, self.cache_key)
+            self.current = Compilation(self.ready_made(shape), self.guide, self.compile_search)
         if shape.fits_word and not isinstance(self.current.solver, CompiledSolver):
-            self.current.await_within(clock)
+            self.current.await_until(deadline)
         return self.current.solver
 
     def ready_made(self, shape: Shape) -> Solver:
@@ -68,26 +70,28 @@ class SolverSupply:
 class Compilation(threading.Thread):
     """Replaces an interpreted solver with a compiled one, on a thread, so no wait is endless."""
 
-    def __init__(self, solver: Solver, guide: Mapping[str, np.ndarray], cache_key: str) -> None:
+    def __init__(
+        self, solver: Solver, guide: Mapping[str, np.ndarray], compile_search: Compiler
+    ) -> None:
         super().__init__(daemon=True)
-        self.solver, self.guide, self.cache_key = solver, guide, cache_key
+        self.solver, self.guide, self.compile_search = solver, guide, compile_search
         self.obstacle = "no time to compile"
 
     def run(self) -> None:
         self.obstacle = "still compiling"
         try:
             shape, book = self.solver.shape, self.solver.book
-            native_prove = numba_prove(shape, self.cache_key)
+            native_prove = self.compile_search(shape)
             self.solver = CompiledSolver(shape, native_prove, book, self.guide)
             self.obstacle = ""
         except Exception as error:
             self.obstacle = f"numba failed with {error!r:.300}"
 
-    def await_within(self, clock: Clock) -> None:
-        if self.ident is None and clock.free + clock.credit >= SECONDS_TO_START_COMPILING:
+    def await_until(self, deadline: float) -> None:
+        if self.ident is None and deadline - time.monotonic() >= SECONDS_TO_START_COMPILING:
             self.start()
         if self.is_alive():
-            self.join(clock.deadline(0.5, borrow=True) - time.monotonic())
+            self.join(deadline - time.monotonic())
         if self.obstacle:
             report_fallback(f"{self.obstacle}; playing with numpy alone")
 

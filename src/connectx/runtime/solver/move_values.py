@@ -7,13 +7,15 @@ from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.solver import LOSS, WIN, Limit, Solver, best_score
 
 
-class Verdict(NamedTuple):
+class SecuredValue(NamedTuple):
     value: int  # what `moves[0]` is proven to secure
     moves: list[int]  # those not proven worse
     complete: bool  # is it proven that nothing secures more?
 
 
-def secure_value(solver: Solver, position: Position, moves: list[int], limit: Limit) -> Verdict:
+def secure_value(
+    solver: Solver, position: Position, moves: list[int], limit: Limit
+) -> SecuredValue:
     """Raise the secured value one step at a time, trying `moves` in their order."""
     known = solver.book.value(position) if solver.book else None
     value, untested = LOSS, moves
@@ -24,8 +26,8 @@ def secure_value(solver: Solver, position: Position, moves: list[int], limit: Li
             else:
                 untested = untested[1:]
     except TimeoutError:
-        return Verdict(value, untested if value == LOSS else moves, complete=False)
-    return Verdict(value, moves, complete=True)
+        return SecuredValue(value, untested if value == LOSS else moves, complete=False)
+    return SecuredValue(value, moves, complete=True)
 
 
 def moves_reaching(

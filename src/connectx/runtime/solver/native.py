@@ -46,5 +46,4 @@ def compile_prove(shape: Shape, cache_key: str = "") -> Any:
 
     records = map(from_dtype, (NODE_FIELDS, GUIDE_FIELDS, NODE_FIELDS, PROGRESS_FIELDS))
     signature = int64(CPointer(int64), *map(CPointer, records), int64, int64)
-    shape_key = f"_{shape.rows}_{shape.columns}_{shape.inarow}_"
-    return compile_c_entry(entry, signature, cache_key and shape_key + cache_key)
+    return compile_c_entry(entry, signature, cache_key)

@@ -1,40 +1,35 @@
 """The solver's working memory: a node for each child of each position on the current path.
 
-The children of a position at ply p sit side by side, from index (p + 1) * columns. Compiled, a node
-is a record in an array; interpreted, it is any object with the same attributes.
+The children of a position at ply p sit side by side, from index (p + 1) * columns.
 """
 
-from typing import Any
-
-import numpy as np
-
-from connectx.runtime.jit import kernel
+from connectx.runtime.jit import Buffer, kernel, record_dtype
 from connectx.runtime.rules.board import Shape
 
-Node = Any
-Tree = Any
 ROOT = 0
 
-NODE_FIELDS = np.dtype(
-    [
-        ("mine", np.int64),
-        ("theirs", np.int64),
-        ("my_threats", np.int64),
-        ("their_threats", np.int64),
-        ("ply", np.int64),
-        ("target", np.int64),  # the question: is the mover's score at least this?
-        ("floor", np.int64),  # what is known of that score
-        ("ceiling", np.int64),
-        ("moves", np.int64),  # the cells worth playing
-        ("key", np.int64),
-        ("parent", np.int64),
-        ("untried", np.int64),  # one bit for each child still to search
-        ("priority", np.float64),  # higher goes first
-        ("opened_at", np.int64),  # the count of nodes when its search began
-        ("work", np.int64),  # how many that search took
-        ("killer", np.int64),  # in the first node of a ply: the move that last succeeded there
-    ]
-)
+
+class Node:
+    mine: int = 0
+    theirs: int = 0
+    my_threats: int = 0
+    their_threats: int = 0
+    ply: int = 0
+    target: int = 0  # the question: is the mover's score at least this?
+    floor: int = 0  # what is known of that score
+    ceiling: int = 0
+    moves: int = 0  # the cells worth playing
+    key: int = 0
+    parent: int = 0
+    untried: int = 0  # one bit for each child still to search
+    priority: float = 0  # higher goes first
+    opened_at: int = 0  # the count of nodes when its search began
+    work: int = 0  # how many that search took
+    killer: int = 0  # in the first node of a ply: the move that last succeeded there
+
+
+NODE_FIELDS = record_dtype(Node)
+Tree = Buffer[Node]
 
 
 def tree_size(shape: Shape) -> int:

@@ -1,10 +1,8 @@
 """Which child the solver searches next. Order decides its speed, and nothing else."""
 
-from typing import Any
-
-from connectx.runtime.jit import count_bits, kernel, lowest_bit_index
+from connectx.runtime.jit import Buffer, count_bits, kernel, lowest_bit_index
 from connectx.runtime.rules.board import UP, Shape
-from connectx.runtime.solver.guide import GUIDED_PLIES, prepare_forecasts, refutation_cost
+from connectx.runtime.solver.guide import GUIDED_PLIES, Guide, prepare_forecasts, refutation_cost
 from connectx.runtime.solver.node import Node, Tree, first_child, horizon, move_between
 
 THREAT_BONUS = 8  # each against one point for a column nearer the centre
@@ -14,8 +12,8 @@ EXPLORE_ONE_IN = 41  # a prime, so that the keys it divides are spread evenly
 
 
 @kernel
-def promise(shape: Shape, parent: Node, child: Node, killer: int) -> float:
-    """A cheap guess at a move's worth: new threats first, then the centre."""
+def heuristic_priority(shape: Shape, parent: Node, child: Node, killer: int) -> float:
+    """A cheap guess at how good a move is: new threats first, then the centre."""
     move = move_between(parent, child)
     reachable_threats = child.their_threats & ~(parent.their_threats << UP)
     column = lowest_bit_index(move) // shape.stride
@@ -25,7 +23,9 @@ def promise(shape: Shape, parent: Node, child: Node, killer: int) -> float:
 
 
 @kernel
-def rank_children(shape: Shape, tree: Tree, node: Node, guides: Any, exploring: int) -> None:
+def rank_children(
+    shape: Shape, tree: Tree, node: Node, guides: Buffer[Guide], exploring: int
+) -> None:
     """Set the priorities. `exploring` puts a few arbitrary moves first, to teach the guide."""
     first, untried = first_child(shape, node), node.untried
     if not untried & (untried - 1):
@@ -39,7 +39,7 @@ def rank_children(shape: Shape, tree: Tree, node: Node, guides: Any, exploring: 
         if guided:
             child.priority = -refutation_cost(guides[0], node, child)
         else:
-            child.priority = promise(shape, node, child, tree[first].killer)
+            child.priority = heuristic_priority(shape, node, child, tree[first].killer)
         if exploring and node.ply < GUIDED_PLIES and child.key % EXPLORE_ONE_IN == 0:
             child.priority += EXPLORATION_BONUS
 

@@ -7,35 +7,43 @@ Only moves that deny the opponent a win in one are played, so no mover ever has 
 kept in `tree` and not on the call stack, so a search can pause for the clock and carry on.
 """
 
-from typing import Any
-
-import numpy as np
-
-from connectx.runtime.jit import kernel
+from connectx.runtime.jit import Buffer, kernel, record_dtype
 from connectx.runtime.rules.board import Shape, safe_cells, threat_cells
 from connectx.runtime.solver.follow_up import follow_up_ceiling
+from connectx.runtime.solver.guide import Guide
 from connectx.runtime.solver.node import ROOT, Node, Tree, first_child, move_between
 from connectx.runtime.solver.ordering import rank_children, take_best_child
-from connectx.runtime.solver.table import Table, prefetch_bucket, recall, remember, table_key
+from connectx.runtime.solver.table import (
+    TranspositionTable,
+    prefetch_bucket,
+    probe_table,
+    store_bounds,
+    table_key,
+)
 
 NO, YES, OPEN = range(3)
 
-Progress = Any
-PROGRESS_FIELDS = np.dtype(
-    [
-        ("at", np.int64),  # the node to open next
-        ("nodes", np.int64),  # opened so far, by every search
-        ("pause_at", np.int64),
-        ("exploring", np.int64),
-        ("log_before", np.int64),  # answered nodes before this ply are copied to the journal
-        ("logged", np.int64),
-    ]
-)
+
+class Progress:
+    at: int = 0  # the node to open next
+    nodes: int = 0  # opened so far, by every search
+    pause_at: int = 0
+    exploring: int = 0
+    log_before: int = 0  # answered nodes before this ply are copied to the journal
+    logged: int = 0
+
+
+PROGRESS_FIELDS = record_dtype(Progress)
 
 
 @kernel
 def prove(
-    shape: Shape, table: Table, tree: Tree, guides: Any, journal: Any, progress: Progress
+    shape: Shape,
+    table: TranspositionTable,
+    tree: Tree,
+    guides: Buffer[Guide],
+    journal: Buffer[Node],
+    progress: Progress,
 ) -> int:
     """Search until the root is answered, or return OPEN at `progress.pause_at` nodes."""
     at = progress.at
@@ -60,17 +68,17 @@ def prove(
 
 
 @kernel
-def answer_unsearched(shape: Shape, table: Table, root: Node) -> int:
+def answer_unsearched(shape: Shape, table: TranspositionTable, root: Node) -> int:
     bound_by_rules(shape, root)
     root.key = table_key(shape, root)
-    recall(shape, table, root)
+    probe_table(shape, table, root)
     if root.ceiling < root.target:
         return NO
     return YES if root.floor >= root.target else OPEN
 
 
 @kernel
-def expand(shape: Shape, table: Table, tree: Tree, at: int) -> int:
+def expand(shape: Shape, table: TranspositionTable, tree: Tree, at: int) -> int:
     """Make the children of a node, and answer it if the rules or the table already can."""
     node = tree[at]
     first = end = first_child(shape, node)
@@ -90,7 +98,7 @@ def expand(shape: Shape, table: Table, tree: Tree, at: int) -> int:
     for index in range(first, end):
         child = tree[index]
         if has_choice(child):
-            recall(shape, table, child)
+            probe_table(shape, table, child)
         if child.ceiling < child.target:
             return YES
         node.untried |= (child.floor < child.target) << (index - first)
@@ -130,7 +138,12 @@ def has_choice(node: Node) -> bool:
 
 @kernel
 def conclude(
-    shape: Shape, table: Table, journal: Any, progress: Progress, node: Node, answer: int
+    shape: Shape,
+    table: TranspositionTable,
+    journal: Buffer[Node],
+    progress: Progress,
+    node: Node,
+    answer: int,
 ) -> None:
     node.work = progress.nodes - node.opened_at
     if answer == YES:
@@ -138,7 +151,7 @@ def conclude(
     else:
         node.ceiling = node.target - 1
     if has_choice(node):
-        remember(shape, table, node)
+        store_bounds(shape, table, node)
     if node.ply < progress.log_before and progress.logged < len(journal):
         journal[progress.logged] = node
         progress.logged += 1

@@ -5,7 +5,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +14,8 @@ from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import Book
 from connectx.runtime.solver.guide import guide_records
 from connectx.runtime.solver.native import NativeProve
-from connectx.runtime.solver.node import NODE_FIELDS, ROOT, tree_size
-from connectx.runtime.solver.proof import OPEN, PROGRESS_FIELDS, YES, prove
+from connectx.runtime.solver.node import NODE_FIELDS, ROOT, Node, tree_size
+from connectx.runtime.solver.proof import OPEN, PROGRESS_FIELDS, YES, Progress, prove
 from connectx.runtime.solver.table import TABLE_ENTRIES
 
 LOSS, DRAW, WIN = -1, 0, 1
@@ -46,8 +45,8 @@ class Solver:
     def __init__(self, shape: Shape, book: Book | None = None) -> None:
         self.shape, self.book = shape, book
         self.table: Any = defaultdict(int)
-        self.tree: Any = defaultdict(lambda: blank_record(NODE_FIELDS))
-        self.progress: Any = blank_record(PROGRESS_FIELDS)
+        self.tree: Any = defaultdict(Node)
+        self.progress: Any = Progress()
 
     @property
     def nodes(self) -> int:
@@ -106,7 +105,7 @@ class Solver:
 
     def advance(self, nodes: int = INTERPRETED_SLICE) -> int:
         self.progress.pause_at = self.nodes + nodes
-        return prove(self.shape, self.table, self.tree, (), (), self.progress)
+        return prove(self.shape, self.table, self.tree, [], [], self.progress)
 
     def forget(self) -> None:
         """Start afresh, so that node counts do not depend on earlier searches."""
@@ -165,10 +164,6 @@ class CompiledSolver(Solver):
         """The nodes noted since the last call, as many as fitted. Valid until the next search."""
         logged, self.progress["logged"] = int(self.progress["logged"]), 0
         return self.journal[:logged]
-
-
-def blank_record(fields: np.dtype) -> SimpleNamespace:
-    return SimpleNamespace(**dict.fromkeys(fields.names or (), 0))
 
 
 def best_score(position: Position) -> int:

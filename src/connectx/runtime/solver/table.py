@@ -11,10 +11,8 @@ End games are most of the nodes, and cheaper to solve again than to fetch from m
 have a region of their own, small enough to stay in the processor's cache.
 """
 
-from typing import Any
-
-from connectx.runtime.jit import bit_length, kernel, prefetch
-from connectx.runtime.rules.board import Shape, mirror_image, position_key
+from connectx.runtime.jit import Buffer, bit_length, kernel, prefetch
+from connectx.runtime.rules.board import Shape, canonical_key, position_key
 from connectx.runtime.solver.node import Node, horizon
 
 MAIN_BUCKETS = 4_194_319  # 64 MB
@@ -25,16 +23,14 @@ ENDGAME_KEY_BITS = 57  # a longer key would leave too long a tag in the small re
 WORK_BITS = 6
 MIRROR_PLIES = 20  # later on, mirror images meet too rarely to repay the flip
 
-Table = Any  # an int64 array when compiled, a defaultdict when interpreted
+TranspositionTable = Buffer[int]
 
 
 @kernel
 def table_key(shape: Shape, node: Node) -> int:
-    key = position_key(node.mine, node.theirs)
-    if node.ply >= MIRROR_PLIES:
-        return key
-    image = mirror_image(shape, key)
-    return image if image < key else key
+    if node.ply < MIRROR_PLIES:
+        return canonical_key(shape, node.mine, node.theirs)
+    return position_key(node.mine, node.theirs)
 
 
 @kernel
@@ -50,12 +46,12 @@ def bucket_and_tag(shape: Shape, node: Node) -> tuple[int, int]:
 
 
 @kernel
-def prefetch_bucket(shape: Shape, table: Table, node: Node) -> None:
+def prefetch_bucket(shape: Shape, table: TranspositionTable, node: Node) -> None:
     prefetch(table, bucket_and_tag(shape, node)[0])
 
 
 @kernel
-def recall(shape: Shape, table: Table, node: Node) -> None:
+def probe_table(shape: Shape, table: TranspositionTable, node: Node) -> None:
     """Tighten the node's bounds with what the table knows."""
     bucket, tag = bucket_and_tag(shape, node)
     tag_shift = WORK_BITS + 2 * shape.score_bits
@@ -68,7 +64,7 @@ def recall(shape: Shape, table: Table, node: Node) -> None:
 
 
 @kernel
-def remember(shape: Shape, table: Table, node: Node) -> None:
+def store_bounds(shape: Shape, table: TranspositionTable, node: Node) -> None:
     bucket, tag = bucket_and_tag(shape, node)
     work, work_shift = bit_length(node.work), 2 * shape.score_bits
     bounds = ((node.floor + shape.cells) << shape.score_bits) | (shape.cells - node.ceiling)

@@ -2,6 +2,12 @@
 
 The trees are the runtime's. Only the root differs: moves are drawn with Gumbel noise, and the worse
 half is dropped again and again, so that the policy improves even on a small budget.
+
+It departs from the paper in three ways:
+- The paper's sigma(q) is (c_visit + the most visits) * c_scale * q, on q scaled to run from 0 to 1.
+  Here it is a constant times q, since the budget is fixed and q already runs from -1 to 1.
+- An untried move's Q is completed by the root's mean value, not by the mixed value v_mix.
+- Below the root, moves are chosen by PUCT.
 """
 
 import functools
@@ -16,22 +22,22 @@ from connectx.runtime.mcts.forest import (
     NO_NODE,
     Forest,
     back_up,
-    descend,
+    expand_leaf,
     plant_forest,
     policies_and_values,
-    take_opinion,
+    select_leaf,
 )
-from connectx.runtime.mcts.search import Judge
+from connectx.runtime.mcts.search import Evaluator
 from connectx.runtime.network.layers import log_softmax
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import Shape, position_key
 
 CACHE_SLOTS = 130_363  # a prime far from a power of two, so that keys spread
-LOGITS_A_WORTH = 10.0  # how far what the search finds outweighs what the policy expected
-LOGITS_A_PROOF = 100.0  # beyond any guess and any prejudice
+Q_SCALE = 10.0  # sigma: how far what the search finds outweighs what the policy expected
+PROVEN_Q_SCALE = 100.0  # beyond any guess and any prejudice
 
 
-class Verdict(NamedTuple):
+class SearchResult(NamedTuple):
     moves: np.ndarray
     policies: np.ndarray  # [positions, columns], better than the network's
     values: np.ndarray  # for the mover
@@ -43,7 +49,7 @@ def forest_kernels(shape: Shape) -> tuple[Callable[..., int], Callable[..., None
         """One simulation from each root. Lists the leaves that wait for the network."""
         count = 0
         for index in range(len(roots)):
-            leaf = descend(shape, forest, int(roots[index]), int(columns[index]))
+            leaf = select_leaf(shape, forest, int(roots[index]), int(columns[index]))
             if forest.proven[leaf]:
                 back_up(shape, forest, leaf)
             else:
@@ -51,19 +57,19 @@ def forest_kernels(shape: Shape) -> tuple[Callable[..., int], Callable[..., None
                 count += 1
         return count
 
-    def take_opinions(forest: Forest, leaves: Any, policies: Any, values: Any) -> None:
+    def expand_leaves(forest: Forest, leaves: Any, policies: Any, values: Any) -> None:
         for index in range(len(leaves)):
-            take_opinion(shape, forest, leaves[index], policies[index], values[index])
+            expand_leaf(shape, forest, leaves[index], policies[index], values[index])
             back_up(shape, forest, leaves[index])
 
-    return compiled_for(shape, find_leaves), compiled_for(shape, take_opinions)
+    return compiled_for(shape, find_leaves), compiled_for(shape, expand_leaves)
 
 
-class CachedJudge:
+class CachedEvaluator:
     """Each search meets many of the last one's positions, and games share their openings."""
 
-    def __init__(self, judge: Judge, like: Batch) -> None:
-        self.judge = judge
+    def __init__(self, evaluator: Evaluator, like: Batch) -> None:
+        self.evaluator = evaluator
         self.keys = np.full(CACHE_SLOTS, -1, like.mine.dtype)
         self.policies = np.zeros((CACHE_SLOTS, like.shape.columns), np.float32)
         self.values = np.zeros(CACHE_SLOTS, np.float32)
@@ -73,7 +79,7 @@ class CachedJudge:
         slots = (keys % CACHE_SLOTS).astype(np.intp)
         policies, values = self.policies.take(slots, axis=0), self.values.take(slots)
         if len(new := np.flatnonzero(self.keys[slots] != keys)):
-            policies[new], values[new] = policies_and_values(self.judge(positions[new]))
+            policies[new], values[new] = policies_and_values(self.evaluator(positions[new]))
             self.keys[slots[new]] = keys[new]
             new = new[self.keys[slots[new]] == keys[new]]  # of two that want one slot, its owner
             self.policies[slots[new]], self.values[slots[new]] = policies[new], values[new]
@@ -81,56 +87,54 @@ class CachedJudge:
 
 
 class GumbelSearch:
-    def __init__(self, roots: Batch, judge: CachedJudge, simulations: int) -> None:
-        self.shape, self.judge, self.simulations = roots.shape, judge, simulations
-        self.find_leaves, self.take_opinions = forest_kernels(self.shape)
+    def __init__(self, roots: Batch, evaluator: CachedEvaluator, simulations: int) -> None:
+        self.shape, self.evaluator, self.simulations = roots.shape, evaluator, simulations
+        self.find_leaves, self.expand_leaves = forest_kernels(self.shape)
         self.forest = plant_forest(roots, roots.sensible_cells(), 1 + simulations)
         self.roots, self.allowed = np.arange(len(roots)), roots.sensible_moves()
-        self.logits = np.where(self.allowed, np.log(self.judge_nodes(self.roots)), -np.inf)
+        self.logits = np.where(self.allowed, np.log(self.evaluate_nodes(self.roots)), -np.inf)
 
-    def run(self, rng: np.random.Generator) -> Verdict:
+    def run(self, rng: np.random.Generator) -> SearchResult:
         noise = rng.gumbel(size=self.logits.shape)
         for contenders, turns in halving_schedule(self.shape.columns, self.simulations):
-            ranking = np.argsort(-self.merits() - noise, axis=1)[:, :contenders]
+            ranking = np.argsort(-self.improved_logits() - noise, axis=1)[:, :contenders]
             dropped = np.full_like(noise, -np.inf)
             np.put_along_axis(dropped, ranking, 0, axis=1)
             noise += dropped
             choices = self.allowed.sum(axis=1).clip(max=contenders)
             for turn in range(turns):
                 self.simulate(ranking[self.roots, turn % choices])
-        merits = self.merits()
-        policies = np.exp(log_softmax(merits))
+        logits = self.improved_logits()
+        policies = np.exp(log_softmax(logits))
         solved = self.forest.proven[self.roots]
-        moves = np.where(solved[:, None], merits, merits + noise).argmax(axis=1)
-        values = np.where(solved, self.root_values(), (policies * self.move_worths()).sum(axis=1))
-        return Verdict(moves, policies, values)
+        moves = np.where(solved[:, None], logits, logits + noise).argmax(axis=1)
+        values = np.where(solved, self.root_values(), (policies * self.completed_q()).sum(axis=1))
+        return SearchResult(moves, policies, values)
 
     def simulate(self, columns: np.ndarray) -> None:
         forest, roots = self.forest, self.roots[~self.forest.proven[self.roots]]
         leaves = np.empty_like(roots)
         if count := self.find_leaves(forest, roots, columns[roots], leaves):
-            self.judge_nodes(leaves[:count])
+            self.evaluate_nodes(leaves[:count])
 
-    def judge_nodes(self, nodes: np.ndarray) -> np.ndarray:
+    def evaluate_nodes(self, nodes: np.ndarray) -> np.ndarray:
         positions = Batch(self.shape, self.forest.mine[nodes], self.forest.theirs[nodes])
-        policies, values = self.judge(positions)
-        self.take_opinions(self.forest, nodes, policies, values)
+        policies, values = self.evaluator(positions)
+        self.expand_leaves(self.forest, nodes, policies, values)
         return policies
 
     def root_values(self) -> np.ndarray:
-        return -self.forest.worth[self.roots]
+        return -self.forest.q[self.roots]
 
-    def move_worths(self) -> np.ndarray:
+    def completed_q(self) -> np.ndarray:
         """[positions, columns]. A move that was not tried is worth what its position is."""
         children = self.children()
-        return np.where(
-            children != NO_NODE, self.forest.worth[children], self.root_values()[:, None]
-        )
+        return np.where(children != NO_NODE, self.forest.q[children], self.root_values()[:, None])
 
-    def merits(self) -> np.ndarray:
+    def improved_logits(self) -> np.ndarray:
         children = self.children()
         proven = (children != NO_NODE) & self.forest.proven[children]
-        return self.logits + self.move_worths() * np.where(proven, LOGITS_A_PROOF, LOGITS_A_WORTH)
+        return self.logits + self.completed_q() * np.where(proven, PROVEN_Q_SCALE, Q_SCALE)
 
     def children(self) -> np.ndarray:
         return self.forest.child[: self.allowed.size].reshape(self.allowed.shape)

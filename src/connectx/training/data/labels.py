@@ -10,7 +10,7 @@ from connectx.analysis.exam import affordable
 from connectx.oracle import compiled_solver
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch, sample_moves
-from connectx.runtime.rules.board import LADDER, Shape, canonical_key
+from connectx.runtime.rules.board import LADDER, Shape
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import BOOK_PLIES
 from connectx.runtime.solver.solver import LOSS, WIN, CompiledSolver
@@ -58,7 +58,7 @@ def label_games(network: Network, games: int, seed: list[int]) -> Labels:
     solver.forget()
     positions, doubts = play_games(network, games, rng)
     played, children = [], []
-    for position in worth_labelling(positions, doubts, rng):
+    for position in positions_to_label(positions, doubts, rng):
         with contextlib.suppress(TimeoutError):
             parent, results = label_moves(solver, position)
             played.append(parent)
@@ -86,7 +86,7 @@ def play_games(network: Network, games: int, rng: np.random.Generator) -> tuple[
     return Batch.joining(seen), np.concatenate(doubts)
 
 
-def worth_labelling(
+def positions_to_label(
     positions: Batch, doubts: np.ndarray, rng: np.random.Generator
 ) -> list[Position]:
     """A sample that favours doubtful and cheap positions. Latest first: they warm the table."""
@@ -95,9 +95,7 @@ def worth_labelling(
     if shape == LADDER:
         cheapness[plies < BOOK_PLIES] = 1
     chances = cheapness * np.minimum(CONFIDENT_SHARE + DOUBT_GAIN * doubts, 1)
-    _, distinct = np.unique(
-        canonical_key(shape, positions.mine, positions.theirs), return_index=True
-    )
+    _, distinct = np.unique(positions.keys, return_index=True)
     chosen = distinct[rng.random(len(distinct)) < chances[distinct]]
     return positions[np.sort(chosen)[::-1]].positions()
 

@@ -15,19 +15,19 @@ from connectx.system.files import MEGABYTE
 
 NO_MOVE = -1
 MAX_MEGABYTES = 16_000
-LEAST_ROWS = 32  # in a lane: more than a stack of frames and a lookahead
+LEAST_ROWS = 32  # in a lane: more than a stack of frames and an n-step return
 
 
 class Transitions(NamedTuple):
     states: np.ndarray
     moves: np.ndarray
-    rewards: np.ndarray  # discounted, and summed over the lookahead
+    rewards: np.ndarray  # discounted, and summed over the n steps
     discounts: np.ndarray  # of the next state's value: negative if it is the other side's
     next_states: np.ndarray
     next_legal: np.ndarray
 
 
-class Replay:
+class ReplayBuffer:
     def __init__(self, capacity: int, environment: Environment) -> None:
         states, legal = environment.states(), environment.legal_moves()
         lanes, self.history, *frame = states.shape
@@ -68,11 +68,11 @@ class Replay:
         self.newest[lanes] += 1
 
     def sample(
-        self, count: int, discount: float, lookahead: int, rng: np.random.Generator
+        self, count: int, discount: float, n_step: int, rng: np.random.Generator
     ) -> Transitions:
         lanes, first = self.rows_with_moves(count, rng)
         rows, rewards, discounts = first, np.zeros(count, np.float32), np.ones(count, np.float32)
-        for _ in range(lookahead):
+        for _ in range(n_step):
             at = self.place(lanes, rows)
             moved = self.moves[at] != NO_MOVE
             rewards += moved * discounts * self.rewards[at]

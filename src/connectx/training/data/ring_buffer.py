@@ -1,9 +1,9 @@
-"""A replay memory of fixed size."""
+"""A store of examples, of fixed size."""
 
 import numpy as np
 
 
-class Memory:
+class RingBuffer:
     """Keeps the latest `capacity` records."""
 
     def __init__(self, capacity: int, fields: np.dtype) -> None:

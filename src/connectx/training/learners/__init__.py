@@ -1,4 +1,4 @@
-"""One file for each learning algorithm."""
+"""One file for each learning algorithm. `base.py` says what the shared loop asks of one."""
 
 from typing import Any
 
@@ -17,7 +17,6 @@ LEARNERS: dict[str, Any] = {
     "tabular": Tabular,
 }
 DEFAULT_LEARNER = "distill"
-FOR_CONNECTX_ONLY = ("distill", "alphazero")
 
 
 def learner_named(name: str) -> Any:

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from connectx.games.boards import BoardGame
+from connectx.games.connectx import ConnectX
 from connectx.models.backend import keras
-from connectx.models.train_step import Descent, assign_variables, variable_arrays
+from connectx.models.train_step import TrainStep
 from connectx.runtime.rules.batch import Batch
 from connectx.settings import setting
 from connectx.system.jobs import Workers
 from connectx.training.data.pipeline import Pipeline
-from connectx.training.data.ring_buffer import Memory
-from connectx.training.data.selfplay import Played, example_fields, play_by_search
+from connectx.training.data.ring_buffer import RingBuffer
+from connectx.training.data.selfplay import Examples, example_fields, play_by_search
 from connectx.training.learners.base import (
     JobSettings,
     Learner,
@@ -25,7 +25,7 @@ from connectx.training.learners.base import (
     OpponentSettings,
     round_metrics,
 )
-from connectx.training.learners.trainable import ConnectXBrain, connectx_brain
+from connectx.training.learners.trainable import AgentNetwork, new_agent_network
 
 POLICY_WEIGHT = 0.25
 LEAST_WINDOW, WINDOW_SHARE = 50_000, 0.3  # of all examples so far, only the latest are drawn
@@ -45,19 +45,19 @@ class AlphaZeroSettings(JobSettings, OpponentSettings, NetworkSettings):
 
 class AlphaZero(Learner):
     Settings = AlphaZeroSettings
-    brain: ConnectXBrain
+    needs_connectx = True
+    trainable: AgentNetwork
 
-    def __init__(self, settings: AlphaZeroSettings, game: BoardGame, workers: Workers) -> None:
+    def __init__(self, settings: AlphaZeroSettings, game: ConnectX, workers: Workers) -> None:
         self.settings, self.game = settings, game
-        self.brain = connectx_brain(settings, game, with_value=True)
+        self.trainable = new_agent_network(settings, game, with_value=True)
         optimizer = keras.optimizers.AdamW(weight_decay=settings.weight_decay)
-        self.descent = Descent(self.brain.model, search_loss, optimizer)
-        self.variables = [*self.brain.model.weights, *optimizer.variables]
-        self.memory = Memory(settings.memory, example_fields(game))
-        self.pipeline = Pipeline[Played](workers, settings.jobs, settings.seed)
+        self.train_step = TrainStep([self.trainable.model], search_loss, optimizer)
+        self.memory = RingBuffer(settings.memory, example_fields(game))
+        self.pipeline = Pipeline[Examples](workers, settings.jobs, settings.seed)
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
-        settings, network = self.settings, self.brain.network()
+        settings, network = self.settings, self.trainable.network()
         job = (self.game, network, settings.games, settings.simulations)
         played = self.pipeline.results(round_number, play_by_search, *job)
         examples = np.concatenate([each.examples for each in played])
@@ -71,7 +71,7 @@ class AlphaZero(Learner):
                 self.memory.sample(settings.batch_size, rng, window)
             )
             batch = (network.encode(positions), *targets)
-            losses.append(self.descent.step(batch, settings.rate_at(progress)))
+            losses.append(self.train_step.run(batch, settings.rate_at(progress)))
         return round_metrics(losses, [r for each in played for r in each.rewards], len(examples))
 
     def mirror_half(self, examples: np.ndarray) -> tuple[Batch, np.ndarray, np.ndarray]:
@@ -82,12 +82,12 @@ class AlphaZero(Learner):
 
     def state(self) -> dict[str, np.ndarray]:
         memory = {"examples": self.memory.oldest_first(), "added": np.array(self.memory.added)}
-        return memory | variable_arrays(self.variables)
+        return memory | self.train_step.state()
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.memory.added = int(state["added"]) - len(state["examples"])
         self.memory.add(state["examples"])
-        assign_variables(self.variables, state)
+        self.train_step.restore(state)
 
 
 def search_loss(outputs: Any, policies: Any, values: Any) -> Any:

@@ -6,18 +6,15 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from connectx.games.boards import Payoff
-from connectx.games.game import Game
-from connectx.games.registry import GAME_NAMES
+from connectx.games.game import SELF_PLAY, Game, GameOptions, Learned, Payoff
+from connectx.games.registry import GAME_NAMES, entry_for
 from connectx.models.architectures import Design
 from connectx.runtime.network.encoding import LAYOUTS
-from connectx.runtime.network.network import Network
 from connectx.settings import CONNECTX, BoardSettings, Settings, setting
 from connectx.system.jobs import Workers
 
 MINUTES_A_MONTH = 43_200
 ROUNDS_A_MINUTE = 30  # roughly
-SELF_PLAY = "self"
 DECAYING_SHARE = 0.7  # the learning rate falls to zero over this last part of a run
 
 
@@ -33,6 +30,11 @@ class RunSettings(BoardSettings):
     def payoff(self) -> Payoff:
         """What a board game pays this learner."""
         return Payoff()
+
+    def make_game(self) -> Game:
+        opponent, layout = getattr(self, "opponent", SELF_PLAY), getattr(self, "input", "")
+        options = GameOptions(self.game, self.shape, self.payoff, opponent, layout)
+        return entry_for(self.game).make(options)
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,8 @@ class JobSettings(Settings):
     jobs: int = setting(0, "jobs that play each round; 0 is one for each local core", 0, 4096)
 
 
-class Brain(Protocol):
+class Trainable(Learned, Protocol):
     """What a learner trains: a network or a table."""
-
-    def scores(self, states: np.ndarray) -> np.ndarray:
-        """[states, actions]; higher is better."""
-
-    def network(self) -> Network:
-        """As a packed file holds it. Only for ConnectX."""
 
     def save(self, folder: Path) -> None:
         """Writes nothing if it has diverged."""
@@ -79,12 +75,17 @@ class Brain(Protocol):
 
 class Learner(Protocol):
     Settings: ClassVar[type[RunSettings]]
-    brain: Brain
+    needs_connectx: ClassVar[bool] = False
+    trainable: Trainable
 
     def __init__(self, settings: RunSettings, game: Game, workers: Workers) -> None: ...
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         """Train for about a second and return metrics. `progress` runs from 0 to 1."""
+
+    def assess(self) -> dict[str, float]:
+        """Any measures of its own, beyond the game's."""
+        return {}
 
     def state(self) -> dict[str, np.ndarray]:
         """All that resuming needs."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from connectx.analysis.exam import standard_exam
 from connectx.errors import ConnectXError
-from connectx.games.game import Game
+from connectx.games.connectx import ConnectX
 from connectx.models.backend import Model, keras
-from connectx.models.train_step import Descent, assign_variables, variable_arrays
+from connectx.models.train_step import TrainStep
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import WORD_BITS, canonical_key, mirror_image
@@ -21,9 +21,9 @@ from connectx.settings import setting
 from connectx.system.jobs import Workers
 from connectx.training.data.labels import LABEL_FIELDS, Labels, label_games
 from connectx.training.data.pipeline import Pipeline
-from connectx.training.data.ring_buffer import Memory
+from connectx.training.data.ring_buffer import RingBuffer
 from connectx.training.learners.base import JobSettings, Learner, NetworkSettings
-from connectx.training.learners.trainable import ConnectXBrain, connectx_brain
+from connectx.training.learners.trainable import AgentNetwork, new_agent_network
 
 UNKNOWN = -1.0  # a target that no loss is taken on
 BATCH_SHARES = {"played": 0.12, "children": 0.58, "proofs": 0.3}
@@ -51,34 +51,35 @@ class DistillSettings(JobSettings, NetworkSettings):
 
 class Distill(Learner):
     Settings = DistillSettings
-    brain: ConnectXBrain
+    needs_connectx = True
+    trainable: AgentNetwork
 
-    def __init__(self, settings: DistillSettings, game: Game, workers: Workers) -> None:
+    def __init__(self, settings: DistillSettings, game: ConnectX, workers: Workers) -> None:
         self.settings = settings
         self.held_out_keys = keys_with_children(standard_exam(settings.shape).positions)
         self.memories = {
-            name: Memory(int(settings.memory * share), LABEL_FIELDS)
+            name: RingBuffer(int(settings.memory * share), LABEL_FIELDS)
             for name, share in BATCH_SHARES.items()
         }
         self.pipeline = Pipeline[Labels](workers, settings.jobs, settings.seed)
-        self.brain = connectx_brain(settings, game, with_value=True)
+        self.trainable = new_agent_network(settings, game, with_value=True)
         optimizer = keras.optimizers.AdamW(weight_decay=settings.weight_decay)
-        self.descent = Descent(with_outcome_logits(self.brain.model), label_loss, optimizer)
-        self.variables = [*self.brain.model.weights, *optimizer.variables]
+        model = self.trainable.model
+        self.train_step = TrainStep([model], label_loss, optimizer, with_outcome_logits(model))
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
-        settings, network = self.settings, self.brain.network()
+        settings, network = self.settings, self.trainable.network()
         for labels in self.pipeline.results(round_number, label_games, network, settings.games):
-            self.remember(labels)
+            self.add_labels(labels)
 
         rng = np.random.default_rng([settings.seed, round_number])
         losses = []
         for step in range(round_number * settings.steps, (round_number + 1) * settings.steps):
             rate = settings.rate_at(progress) * min((step + 1) / WARM_UP_STEPS, 1)
-            losses.append(self.descent.step(training_batch(network, self.sample(rng), rng), rate))
+            losses.append(self.train_step.run(training_batch(network, self.sample(rng), rng), rate))
         return {"loss": float(np.mean(losses))}
 
-    def remember(self, found: Labels) -> None:
+    def add_labels(self, found: Labels) -> None:
         for name, labels in found._asdict().items():
             keys = canonical_key(self.settings.shape, labels["mine"], labels["theirs"])
             self.memories[name].add(labels[~np.isin(keys, self.held_out_keys)])
@@ -92,12 +93,12 @@ class Distill(Learner):
 
     def state(self) -> dict[str, np.ndarray]:
         labels = {name: memory.oldest_first() for name, memory in self.memories.items()}
-        return labels | variable_arrays(self.variables)
+        return labels | self.train_step.state()
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         for name, memory in self.memories.items():
             memory.add(state[name])
-        assign_variables(self.variables, state)
+        self.train_step.restore(state)
 
 
 def with_outcome_logits(model: Model) -> Model:
@@ -111,7 +112,7 @@ def with_outcome_logits(model: Model) -> Model:
 def keys_with_children(positions: Batch) -> np.ndarray:
     """The network plays by judging children, so those are held out too. Keys cover mirrors."""
     both = Batch.joining([positions, positions.children()[positions.legal_moves()]])
-    return np.unique(canonical_key(both.shape, both.mine, both.theirs))
+    return np.unique(both.keys)
 
 
 def training_batch(

@@ -14,20 +14,19 @@ import numpy as np
 from connectx.games.game import Game, epsilon_greedy, random_moves
 from connectx.games.rollouts import Tally
 from connectx.models.backend import keras
-from connectx.models.train_step import Descent, assign_variables, variable_arrays
+from connectx.models.train_step import TrainStep, masked
 from connectx.settings import setting
 from connectx.system.jobs import Workers
-from connectx.training.data.replay_buffer import Replay
+from connectx.training.data.replay_buffer import ReplayBuffer
 from connectx.training.learners.base import (
     Learner,
     NetworkSettings,
     OpponentSettings,
     round_metrics,
 )
-from connectx.training.learners.trainable import NetworkBrain, new_brain
+from connectx.training.learners.trainable import TrainableNetwork, new_trainable
 
 OPTIMIZERS = {"adam": "Adam", "rmsprop": "RMSprop"}
-ILLEGAL_VALUE = -1e9
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,9 @@ class DQNSettings(OpponentSettings, NetworkSettings):
     double: bool = setting(True, "Double DQN: choose by this network, and value by the target")
     optimizer: str = setting("adam", "the optimiser", choices=tuple(OPTIMIZERS))
     discount: float = setting(0.97, "what a reward one move later is worth", 0, 1)
-    lookahead: int = setting(1, "moves of real rewards before the target's guess", 1, 20)
+    lookahead: int = setting(
+        1, "the n of n-step returns: real rewards before the target's guess", 1, 20
+    )
     clip_rewards: bool = setting(False, "train on rewards held between -1 and 1")
     clip_errors: float = setting(1.0, "errors beyond this count linearly (Huber)", 0.001, 1e6)
     final_epsilon: float = setting(0.2, "the share of random moves, which falls from 1", 0, 1)
@@ -55,29 +56,24 @@ class DQNSettings(OpponentSettings, NetworkSettings):
 
 class DQN(Learner):
     Settings = DQNSettings
-    brain: NetworkBrain
+    trainable: TrainableNetwork
 
     def __init__(self, settings: DQNSettings, game: Game, workers: Workers) -> None:
-        self.settings, self.brain = settings, new_brain(settings, game)
-        self.model, self.target = self.brain.model, keras.models.clone_model(self.brain.model)
+        self.settings, self.trainable = settings, new_trainable(settings, game)
+        self.model, self.target = (
+            self.trainable.model,
+            keras.models.clone_model(self.trainable.model),
+        )
         self.target.set_weights(self.model.get_weights())
         self.target.trainable = False
         optimizer = getattr(keras.optimizers, OPTIMIZERS[settings.optimizer])(epsilon=1e-5)
-        self.descent = Descent(self.model, self.loss, optimizer, reads=[self.target])
-        self.variables = [*self.model.weights, *self.target.weights, *optimizer.variables]
+        self.train_step = TrainStep([self.model, self.target], self.loss, optimizer)
 
         self.game, self.open_games = game, contextlib.ExitStack()
-        self.begin_games(seed=[settings.seed])
-        self.replay = Replay(settings.memory, self.environment)
+        games = game.start(settings.games, np.random.default_rng([settings.seed]))
+        self.environment, self.tally = self.open_games.enter_context(games), Tally(settings.games)
+        self.replay = ReplayBuffer(settings.memory, self.environment)
         self.moves = self.steps = 0
-
-    def begin_games(self, seed: list[int]) -> None:
-        self.close()
-        games = self.game.start(self.settings.games, np.random.default_rng(seed))
-        self.environment, self.tally = (
-            self.open_games.enter_context(games),
-            Tally(self.settings.games),
-        )
 
     def close(self) -> None:
         self.open_games.close()
@@ -99,7 +95,7 @@ class DQN(Learner):
         if self.moves < self.settings.warm_up:
             moves = random_moves(legal, rng)
         else:
-            moves = epsilon_greedy(self.brain.scores(environment.states()), legal, epsilon, rng)
+            moves = epsilon_greedy(self.trainable.scores(environment.states()), legal, epsilon, rng)
         step = environment.step(moves)
         self.tally.count(step)
         if self.settings.clip_rewards:
@@ -111,14 +107,14 @@ class DQN(Learner):
         self.moves += len(moves)
 
     def train_burst(self, learning_rate: float, rng: np.random.Generator) -> float:
-        settings, features = self.settings, self.brain.features
+        settings, features = self.settings, self.trainable.features
         count = settings.burst * settings.batch_size
         drawn = self.replay.sample(count, settings.discount, settings.lookahead, rng)
         drawn = drawn._replace(
             states=features(drawn.states), next_states=features(drawn.next_states)
         )
         batches = [part.reshape(settings.burst, -1, *part.shape[1:]) for part in drawn]
-        loss = self.descent.steps(batches, learning_rate)
+        loss = self.train_step.run_many(batches, learning_rate)
         self.steps += settings.burst
         if self.steps % settings.target_every < settings.burst:
             self.target.set_weights(self.model.get_weights())
@@ -130,20 +126,27 @@ class DQN(Learner):
         ops = keras.ops
         next_values = self.target(nexts, training=False)
         ranking = self.model(nexts, training=False) if self.settings.double else next_values
-        next_moves = ops.argmax(ops.where(next_legal, ranking, ILLEGAL_VALUE), axis=1)
+        next_moves = ops.argmax(masked(ranking, next_legal), axis=1)
         targets = ops.stop_gradient(rewards + discounts * chosen(next_values, next_moves))
         guesses = chosen(values, moves)
         return keras.losses.huber(targets[:, None], guesses[:, None], self.settings.clip_errors)
 
+    def assess(self) -> dict[str, float]:
+        """The best Q-value against the true one, where the game knows it."""
+        if not (known := self.game.known_values(self.settings.discount)):
+            return {}
+        best = np.where(known.legal, self.trainable.scores(known.states), -np.inf).max(axis=1)
+        errors = best - known.values
+        return {"value_bias": float(errors.mean()), "value_error": float(np.abs(errors).mean())}
+
     def state(self) -> dict[str, np.ndarray]:
         counts = {"counts": np.array([self.moves, self.steps])}
-        return counts | self.replay.state() | variable_arrays(self.variables)
+        return counts | self.replay.state() | self.train_step.state()
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.moves, self.steps = state["counts"].tolist()
-        self.begin_games(seed=[self.settings.seed, self.moves, 2])
         self.replay.restore(state, self.environment)
-        assign_variables(self.variables, state)
+        self.train_step.restore(state)
 
 
 def chosen(values: Any, moves: Any) -> Any:

@@ -1,22 +1,22 @@
 """A table of what each move returns, which grows as states are met."""
 
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.games.boards import BoardGame
+from connectx.games.connectx import ConnectX
 from connectx.games.game import Game
 from connectx.models.store import TABLE_FILE, TABLE_VERSION, find_model, holds_table, write_network
 from connectx.runtime.network.layers import find_keys
 from connectx.runtime.network.network import Network
-from connectx.runtime.rules.batch import Batch
 from connectx.system.formats import blaming, read_arrays, write_arrays
 
 PACKED_ILLEGAL = -2  # below any return, and finite
 
 
-class Table:
+class QTable:
     def __init__(self, game: Game) -> None:
         self.game, self.places = game, game.key_places()
         self.keys = np.array([-1])  # sorted; no state has this one, which keeps the table non-empty
@@ -25,7 +25,7 @@ class Table:
         self.updates = np.zeros((1, game.actions), np.int32)
 
     @classmethod
-    def from_run(cls, game: Game, name: str) -> "Table":
+    def from_run(cls, game: Game, name: str) -> "QTable":
         folder, table = find_model(name), cls(game)
         if not holds_table(folder):
             raise ConnectXError(f"{name} is not a run of tabular")
@@ -59,14 +59,14 @@ class Table:
         )
 
     def network(self) -> Network:
-        assert isinstance(self.game, BoardGame)
+        game = cast(ConnectX, self.game)
         rows = self.returns[:, :, 0].clip(min=PACKED_ILLEGAL).astype(np.float16)
         arrays = {"places": self.places, "keys": self.keys, "rows": rows}
         look_up = {"op": "look_up", "inputs": [0], "arrays": {n: n for n in arrays}, "options": {}}
         best = {"op": "max_over", "inputs": [1], "arrays": {}, "options": {"axes": [1]}}
         plan = {
-            "board": self.game.shape.sizes,
-            "input": self.game.encoding,
+            "board": game.shape.sizes,
+            "input": game.encoding,
             "policy": {"output": 0, "probabilities": False},
             "value": {"output": 1, "probabilities": False, "for_first_player": False},
             "plays_by": "policy",
@@ -78,7 +78,7 @@ class Table:
 
     def save(self, folder: Path) -> None:
         write_arrays(folder / TABLE_FILE, TABLE_VERSION, self.state())
-        if isinstance(self.game, BoardGame) and self.game.rules is Batch:
+        if isinstance(self.game, ConnectX):
             write_network(folder, self.network())
 
     def state(self) -> dict[str, np.ndarray]:

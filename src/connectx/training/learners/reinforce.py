@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from connectx.games.boards import Payoff
-from connectx.games.game import NO_FUTURE, Game, Step, for_previous_mover
+from connectx.games.game import NO_FUTURE, Game, Payoff, Step, for_previous_mover
 from connectx.games.rollouts import Turn, play_out, total_rewards, with_ended
 from connectx.models.backend import keras
-from connectx.models.train_step import Descent, assign_variables, variable_arrays
+from connectx.models.train_step import TrainStep, masked
 from connectx.runtime.rules.batch import sample_moves
 from connectx.settings import setting
 from connectx.system.jobs import Workers
@@ -19,14 +18,13 @@ from connectx.training.learners.base import (
     OpponentSettings,
     round_metrics,
 )
-from connectx.training.learners.trainable import NetworkBrain, new_brain
+from connectx.training.learners.trainable import TrainableNetwork, new_trainable
 
 REWARD_PRESETS = {
     "patient": Payoff(win=50, loss=-50, move=1),
     "hasty": Payoff(win=50, loss=-50, move=-1),
     "wary": Payoff(win=20, loss=-100, move=-1),
 }
-ILLEGAL_LOGIT = -1e9
 LEAST_DEVIATION = 1e-6
 
 
@@ -58,27 +56,28 @@ class ReinforceSettings(OpponentSettings, NetworkSettings):
 
 class Reinforce(Learner):
     Settings = ReinforceSettings
-    brain: NetworkBrain
+    trainable: TrainableNetwork
 
     def __init__(self, settings: ReinforceSettings, game: Game, workers: Workers) -> None:
-        self.settings, self.game, self.brain = settings, game, new_brain(settings, game)
+        self.settings, self.game, self.trainable = settings, game, new_trainable(settings, game)
         optimizer = keras.optimizers.Adam()
-        self.descent = Descent(self.brain.model, self.loss, optimizer)
-        self.variables = [*self.brain.model.weights, *optimizer.variables]
+        self.train_step = TrainStep([self.trainable.model], self.loss, optimizer)
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         rng = np.random.default_rng([self.settings.seed, round_number])
         losses, rewards, moves = [], [], 0
         for _ in range(self.settings.steps):
             turns = self.play_games(rng)
-            losses.append(self.descent.step(self.batch_of(turns), self.settings.rate_at(progress)))
+            losses.append(
+                self.train_step.run(self.batch_of(turns), self.settings.rate_at(progress))
+            )
             rewards += total_rewards(turns)
             moves += sum(len(turn.moves) for turn in turns)
         return round_metrics(losses, rewards, moves)
 
     def play_games(self, rng: np.random.Generator) -> list[Turn]:
         def choose(states: np.ndarray, legal: np.ndarray) -> np.ndarray:
-            return sample_moves(np.where(legal, self.brain.scores(states), -np.inf), rng)
+            return sample_moves(np.where(legal, self.trainable.scores(states), -np.inf), rng)
 
         with self.game.start(self.settings.games, rng) as environment:
             return list(play_out(environment, choose))
@@ -88,20 +87,20 @@ class Reinforce(Learner):
         weights = movers_returns(turns, self.settings.discount)
         if self.settings.baseline:
             weights = (weights - weights.mean()) / (weights.std() + LEAST_DEVIATION)
-        return [self.brain.features(states), legal, moves, weights.astype(np.float32)]
+        return [self.trainable.features(states), legal, moves, weights.astype(np.float32)]
 
     def loss(self, logits: Any, legal: Any, moves: Any, weights: Any) -> Any:
         ops = keras.ops
-        logits = ops.where(legal, logits, ILLEGAL_LOGIT)
+        logits = masked(logits, legal)
         surprise = ops.sparse_categorical_crossentropy(moves, logits, from_logits=True)
         entropy = -ops.sum(ops.softmax(logits) * ops.log_softmax(logits), axis=1)
         return weights * surprise - self.settings.entropy * entropy
 
     def state(self) -> dict[str, np.ndarray]:
-        return variable_arrays(self.variables)
+        return self.train_step.state()
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        assign_variables(self.variables, state)
+        self.train_step.restore(state)
 
 
 def movers_returns(turns: list[Turn], discount: float) -> np.ndarray:

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectx.games.boards import Payoff
-from connectx.games.game import NO_FUTURE, Game, epsilon_greedy, for_previous_mover
+from connectx.games.game import NO_FUTURE, Game, Payoff, epsilon_greedy, for_previous_mover
 from connectx.games.rollouts import Turn, play_out, total_rewards
 from connectx.settings import setting
 from connectx.system.jobs import Workers
 from connectx.training.learners.base import Learner, OpponentSettings, RunSettings, round_metrics
-from connectx.training.learners.q_table import Table
+from connectx.training.learners.q_table import QTable
 
 UNTRIED_BONUS = 1e6  # puts a move that has never been made before any other
 
@@ -42,14 +41,14 @@ class Move(NamedTuple):
 
 class Tabular(Learner):
     Settings = TabularSettings
-    brain: Table
+    trainable: QTable
 
     def __init__(self, settings: TabularSettings, game: Game, workers: Workers) -> None:
         self.settings, self.game = settings, game
-        self.brain = Table.from_run(game, settings.model) if settings.model else Table(game)
+        self.trainable = QTable.from_run(game, settings.model) if settings.model else QTable(game)
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
-        rng, table = np.random.default_rng([self.settings.seed, round_number]), self.brain
+        rng, table = np.random.default_rng([self.settings.seed, round_number]), self.trainable
         losses, rewards, count = [], [], 0
         for _ in range(self.settings.steps):
             moves = self.play_games(rng)
@@ -61,23 +60,24 @@ class Tabular(Learner):
         return round_metrics(losses, rewards, count) | {"states": len(table.keys) - 1}
 
     def play_games(self, rng: np.random.Generator) -> list[Move]:
-        table = self.brain
+        table, moves = self.trainable, []
 
-        def choose(states: np.ndarray, legal: np.ndarray) -> np.ndarray:
-            rows = table.rows_of(table.keys_of(states))
+        def choose(_: np.ndarray, legal: np.ndarray) -> np.ndarray:
+            rows = table.rows_of(keys)
             untried = (table.updates[rows] == 0) * (1 + rng.random(legal.shape))
             scores = table.returns[rows, :, 0] + UNTRIED_BONUS * untried
             return epsilon_greedy(scores, legal, self.settings.epsilon, rng)
 
         with self.game.start(self.settings.games, rng) as environment:
-            return [
-                Move(turn, table.keys_of(turn.states), table.keys_of(environment.states()))
-                for turn in play_out(environment, choose)
-            ]
+            keys = table.keys_of(environment.states())
+            for turn in play_out(environment, choose):
+                moves.append(Move(turn, keys, table.keys_of(environment.states())))
+                keys = moves[-1].next_keys[~turn.step.ended]
+        return moves
 
     def update(self, move: Move) -> float:
         """Games that made the same move from the same state share one update. Gives the errors."""
-        table, step = self.brain, move.turn.step
+        table, step = self.trainable, move.turn.step
         options = table.returns[table.rows_of(move.next_keys) * (step.signs != NO_FUTURE)]
         best = options[np.arange(len(options)), options[:, :, 0].argmax(axis=1)]
         targets = step.rewards + self.settings.discount * for_previous_mover(best, step.signs)
@@ -93,7 +93,7 @@ class Tabular(Learner):
         return float(np.square(errors[:, 0]).sum())
 
     def state(self) -> dict[str, np.ndarray]:
-        return self.brain.state()
+        return self.trainable.state()
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        self.brain.restore(state)
+        self.trainable.restore(state)

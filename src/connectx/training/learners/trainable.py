@@ -7,22 +7,21 @@ from pathlib import Path
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.games.boards import BoardGame
+from connectx.games.connectx import ConnectX
 from connectx.games.game import Game
 from connectx.models.adapting import with_heads
 from connectx.models.architectures import at_half_precision, new_model
 from connectx.models.backend import Model, keras
-from connectx.models.export import Reading, check_finite, export, halved
+from connectx.models.export import Signature, check_finite, export, halved
 from connectx.models.loading import ModelHints, load_and_export, load_model
 from connectx.models.store import MODEL_FILE, find_model, locate_model, write_network
 from connectx.models.train_step import predictor
 from connectx.runtime.network.network import Network
-from connectx.settings import CONNECTX
 from connectx.system.files import replacing
 from connectx.training.learners.base import NetworkSettings
 
 
-class NetworkBrain:
+class TrainableNetwork:
     def __init__(self, model: Model, game: Game) -> None:
         self.model, self.features = model, game.features
 
@@ -41,19 +40,21 @@ class NetworkBrain:
         write_model(folder, self.model)
 
 
-class ConnectXBrain(NetworkBrain):
-    def __init__(self, model: Model, game: BoardGame, reading: Reading) -> None:
-        self.model, self.reading = model, reading
+class AgentNetwork(TrainableNetwork):
+    """One that can be packed: it sees ConnectX through a layout of the runtime's."""
+
+    def __init__(self, model: Model, game: ConnectX, signature: Signature) -> None:
+        self.model, self.signature = model, signature
         encode = self.network().encode
         self.features = lambda states: encode(game.positions(states))
 
     def network(self) -> Network:
-        return export(self.model, self.reading)
+        return export(self.model, self.signature)
 
     def save(self, folder: Path) -> None:
         model = at_half_precision(self.model)
-        model.name = self.reading.to_model_name()
-        write_network(folder, halved(export(model, self.reading)))
+        model.name = self.signature.to_model_name()
+        write_network(folder, halved(export(model, self.signature)))
         write_model(folder, model)
 
 
@@ -62,15 +63,15 @@ def write_model(folder: Path, model: Model) -> None:
         model.save(draft)
 
 
-def new_brain(settings: NetworkSettings, game: Game) -> NetworkBrain:
+def new_trainable(settings: NetworkSettings, game: Game) -> TrainableNetwork:
     """With one output: a score for each move."""
-    if settings.game == CONNECTX:
-        return connectx_brain(settings, game, with_value=False)
+    if isinstance(game, ConnectX):
+        return new_agent_network(settings, game, with_value=False)
     keras.utils.set_random_seed(settings.seed)
     if settings.model:
-        return NetworkBrain(model_for_other_game(settings, game), game)
+        return TrainableNetwork(model_for_other_game(settings, game), game)
     dtype = "uint8" if game.has_pixels else "float32"
-    return NetworkBrain(new_model(settings, game.input_shape, dtype, game.actions, False), game)
+    return TrainableNetwork(new_model(settings, game.input_shape, dtype, game.actions, False), game)
 
 
 def model_for_other_game(settings: NetworkSettings, game: Game) -> Model:
@@ -81,9 +82,8 @@ def model_for_other_game(settings: NetworkSettings, game: Game) -> Model:
     return with_heads(model, game.actions, with_value=False)
 
 
-def connectx_brain(settings: NetworkSettings, game: Game, with_value: bool) -> ConnectXBrain:
+def new_agent_network(settings: NetworkSettings, game: ConnectX, with_value: bool) -> AgentNetwork:
     """One with a value plays by the values of a position's children and their mirror images."""
-    assert isinstance(game, BoardGame)
     keras.utils.set_random_seed(settings.seed)
     shape = settings.shape
     if settings.model:
@@ -97,5 +97,5 @@ def connectx_brain(settings: NetworkSettings, game: Game, with_value: bool) -> C
         layout = settings.input or settings.kind.layout
         size = settings.kind.board_input(shape, layout)
         model = new_model(settings, size, "float32", shape.columns, with_value)
-    reading = Reading(shape, layout, judges_children=with_value, symmetric=with_value)
-    return ConnectXBrain(model, game, reading)
+    signature = Signature(shape, layout, judges_children=with_value, symmetric=with_value)
+    return AgentNetwork(model, game, signature)

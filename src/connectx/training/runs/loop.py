@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 from connectx.errors import ConnectXError, Divergence
+from connectx.games.game import Assessor
 from connectx.models.recent import note_trained
 from connectx.system.jobs import Workers
 from connectx.system.progress import progress_bar
@@ -14,10 +15,8 @@ from connectx.system.shell import command_line
 from connectx.system.signals import stops_deferred
 from connectx.training.learners import learner_named
 from connectx.training.learners.base import Learner
-from connectx.training.runs.assessment import Assessor, assessor_for
 from connectx.training.runs.curves import Metrics, describe, describe_baselines
 from connectx.training.runs.run import Run
-from connectx.training.runs.stage import game_for
 
 ASSESSMENTS = 25  # a run, evenly spread
 MOST_SECONDS_UNASSESSED = 60
@@ -30,13 +29,12 @@ def train_run(run: Run, sweep_is_stopping: Callable[[], bool] | None = None) -> 
 
     A sweep's runs print nothing, and do not become what other commands take by default.
     """
-    started, game, trainer = time.monotonic(), game_for(run.settings), None
+    started, game, trainer = time.monotonic(), run.settings.make_game(), None
     try:
         with run.claimed(), Workers() as workers:
             learner = learner_named(run.learner)(run.settings_to_build_from(), game, workers)
             with contextlib.closing(learner):
-                assessor = assessor_for(run.settings, game)
-                trainer = Trainer(run, learner, assessor, started, bool(sweep_is_stopping))
+                trainer = Trainer(run, learner, game.assessor(), started, bool(sweep_is_stopping))
                 with stops_deferred() as signals:
                     trainer.train_and_save(sweep_is_stopping or (lambda: bool(signals)))
         return trainer.metrics
@@ -131,7 +129,7 @@ class Trainer:
 
     def assess(self) -> None:
         began = self.seconds
-        self.metrics[-1] |= self.assessor(self.learner.brain)
+        self.metrics[-1] |= self.assessor(self.learner.trainable) | self.learner.assess()
         self.assessed_rounds, self.assessed_progress = len(self.metrics), self.progress
         self.assessed_at = self.seconds
         self.rested_at = self.seconds + REST_AFTER_ASSESSING * (self.seconds - began)

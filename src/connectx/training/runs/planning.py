@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
-from connectx.games.registry import NICKNAMES
+from connectx.games.registry import entry_for
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.loading import load_model
 from connectx.models.store import RUN_FILE, RUNS, find_model
-from connectx.settings import CONNECTX, check_names, flag_name
+from connectx.settings import check_names, flag_name
 from connectx.system.files import is_in_use
-from connectx.training.learners import DEFAULT_LEARNER, FOR_CONNECTX_ONLY, learner_named
+from connectx.training.learners import DEFAULT_LEARNER, learner_named
 from connectx.training.learners.base import MINUTES_A_MONTH, NetworkSettings
 from connectx.training.runs.presets import PRESET_CHOOSERS, preset_for
 from connectx.training.runs.run import Run
@@ -38,17 +38,17 @@ def plan_run(folder: Path | None, learner: str | None, given: dict[str, Any]) ->
 def fresh_run(folder: Path, learner: str | None, given: dict[str, Any]) -> Run:
     """With the defaults for all that is not given, whatever the folder holds."""
     learner, given = learner or DEFAULT_LEARNER, with_full_names(given)
-    settings_type = learner_named(learner).Settings
-    check_names(settings_type, given, learner)
-    if learner in FOR_CONNECTX_ONLY and (game := given.get("game", CONNECTX)) != CONNECTX:
+    algorithm = learner_named(learner)
+    check_names(settings_type := algorithm.Settings, given, learner)
+    game = settings_type(**{name: given[name] for name in PRESET_CHOOSERS if name in given}).game
+    if algorithm.needs_connectx and not entry_for(game).makes_agents:
         raise ConnectXError(f"{learner} learns only connectx; for {game} try dqn or tabular")
-    settings_type(**{name: given[name] for name in PRESET_CHOOSERS if name in given})  # vets them
     return Run(folder, learner, settings_type(**preset_for(learner, given) | given))
 
 
 def with_full_names(given: dict[str, Any]) -> dict[str, Any]:
     game = given.get("game")
-    return given | {"game": NICKNAMES.get(game, game)} if isinstance(game, str) else given
+    return given | {"game": entry_for(game).name} if isinstance(game, str) else given
 
 
 def overruled(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.models.store import NETWORK_FILE, RUN_FILE, RUN_VERSION, RunRecord, brain_file
+from connectx.models.store import NETWORK_FILE, RUN_FILE, RUN_VERSION, RunRecord, weights_file
 from connectx.system.files import (
     LOCK_FILE,
     remove_abandoned_drafts,
@@ -71,7 +71,7 @@ class Run:
 
     def settings_to_build_from(self) -> RunSettings:
         """Once begun, a run no longer needs the model that it started from: it has its own."""
-        if self.settings.model and brain_file(self.folder).exists():
+        if self.settings.model and weights_file(self.folder).exists():
             return dataclasses.replace(self.settings, model=str(self.folder.absolute()))
         return self.settings
 
@@ -89,7 +89,11 @@ class Run:
                     self.remove_if_blank()
 
     def refuse_to_start_over(self) -> None:
-        results = (brain_file(self.folder), self.folder / NETWORK_FILE, self.folder / METRICS_FILE)
+        results = (
+            weights_file(self.folder),
+            self.folder / NETWORK_FILE,
+            self.folder / METRICS_FILE,
+        )
         if not self.has_begun and any(path.exists() for path in results):
             raise ConnectXError(
                 f"{self.folder} has been trained, but has no {CHECKPOINT_FILE} to resume from;"
@@ -109,12 +113,12 @@ class Run:
         write_record(self.folder / RUN_FILE, RUN_VERSION, record)
 
     def is_saved(self, metrics: Metrics) -> bool:
-        return brain_file(self.folder).exists() and len(self.metrics()) == len(metrics)
+        return weights_file(self.folder).exists() and len(self.metrics()) == len(metrics)
 
     def save(self, learner: Learner, metrics: Metrics) -> None:
         """The checkpoint moves in first, and the rest can be made again from it."""
         with replacing_together(self.folder) as drafts:
-            learner.brain.save(drafts)
+            learner.trainable.save(drafts)
             state = learner.state() | {"metrics": np.array(json.dumps(metrics).encode())}
             write_arrays(drafts / CHECKPOINT_FILE, RUN_VERSION, state)
             write_record(drafts / METRICS_FILE, RUN_VERSION, MetricsRecord(metrics))

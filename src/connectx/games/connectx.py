@@ -1,0 +1,91 @@
+"""ConnectX as a game to train on: against itself or any agent, and measured by the solver."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from connectx.analysis.exam import Exam, standard_exam
+from connectx.analysis.solving import plies_to_end
+from connectx.errors import ConnectXError
+from connectx.games.boards import BoardGame, Reply
+from connectx.games.game import SELF_PLAY, Assessor, Game, GameOptions, KnownValues, Learned
+from connectx.games.opponents import FAST_OPPONENTS
+from connectx.games.win_rates import chance_win_rate, win_rate
+from connectx.matches.forfeits import Forfeit
+from connectx.matches.players import Player, load_player
+from connectx.models.store import shipped_network_for
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.batch import Batch
+
+
+class ConnectX(BoardGame):
+    @classmethod
+    def make(cls, options: GameOptions) -> Game:
+        opponent = FAST_OPPONENTS.get(options.opponent)
+        if not opponent and options.opponent != SELF_PLAY:
+            opponent = AgentOpponent(load_player(options.opponent))
+        return cls(options.shape, options.payoff, opponent)
+
+    def exam(self) -> Exam | None:
+        with contextlib.suppress(ConnectXError):  # the board is too large, or has nothing to ask
+            return standard_exam(self.shape)
+        return None
+
+    def assessor(self) -> Assessor:
+        return ConnectXAssessor(self)
+
+    def known_values(self, discount: float) -> KnownValues | None:
+        """They hold only where both sides play well, and so not against a fixed opponent."""
+        if self.opponent or not (exam := self.exam()):
+            return None
+        positions, best = exam.positions, exam.scores.max(axis=1)
+        plies = np.array(list(map(plies_to_end, positions.positions(), best.tolist())))
+        values = np.sign(best) * discount ** (plies - 1)
+        return KnownValues(self.states_of(positions), positions.legal_moves(), values)
+
+
+@dataclass(frozen=True)
+class AgentOpponent:
+    """One copy of the agent moves in all the games, so it must not count on remembering any."""
+
+    player: Player
+
+    @contextlib.contextmanager
+    def __call__(self, rng: np.random.Generator) -> Iterator[Reply]:
+        def reply(boards: Batch) -> np.ndarray:
+            try:
+                return np.array(choose(boards.positions()))
+            except Forfeit as forfeit:
+                raise ConnectXError(f"{self.player.name} forfeited: {forfeit.cause}") from forfeit
+
+        with self.player.seated(int(rng.integers(2**31)), one_game=False) as choose:
+            yield reply
+
+
+class ConnectXAssessor:
+    """A board too large for the compiled solver is played only against `random`."""
+
+    def __init__(self, game: ConnectX) -> None:
+        self.game, self.exam = game, game.exam()
+        self.opponents = ["random", "negamax"] if game.shape.fits_word else ["random"]
+        self.baselines = self.measure_baselines()  # which also compiles, so assessing looks cheap
+
+    def __call__(self, learned: Learned) -> dict[str, float]:
+        network = learned.network()
+        on_exam = {"good_moves": self.exam.good_move_rate(network)} if self.exam else {}
+        return self.win_rates(network) | on_exam | self.baselines
+
+    def measure_baselines(self) -> dict[str, float]:
+        rates = {f"chance_wins_{name}": chance_win_rate(self.game, name) for name in self.opponents}
+        if shipped := shipped_network_for(self.game.shape):
+            rates |= {f"shipped_{name}": rate for name, rate in self.win_rates(shipped).items()}
+        on_exam = self.exam.baselines if self.exam else {}
+        return rates | {name: rate for name, rate in on_exam.items() if rate is not None}
+
+    def win_rates(self, network: Network) -> dict[str, float]:
+        def scores(states: np.ndarray) -> np.ndarray:
+            return network.move_scores(self.game.positions(states))
+
+        return {f"wins_{name}": win_rate(self.game, scores, name) for name in self.opponents}
