@@ -79,7 +79,8 @@ def test_compiled_scores_match_minimax(sizes):
 def test_compiled_scores_match_minimax_on_the_tallest_board_that_fits_a_word():
     solver = compiled_solver(board_shape(20, 3, 4), book=False)
     positions = [random_position(solver.shape, 50, seed)[0] for seed in range(40)]
-    assert len(late := [position for position in positions if position.ply == 50]) >= 5
+    late = [position for position in positions if position.ply == 50]
+    assert len(late) >= 5
     for position in late:
         check_against_minimax(solver, position)
 
