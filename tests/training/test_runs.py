@@ -47,7 +47,7 @@ DIE_IN_THE_THIRD_SAVE = """
 import os
 from connectx.training.runs import loop, run
 loop.CHECKPOINT_SECONDS = 0
-run.plot_curves = lambda groups, path: os.kill(os.getpid(), 9) if groups[""][2:] else path.touch()
+run.plot_curves = lambda runs, path: os.kill(os.getpid(), 9) if runs[""][0][2:] else path.touch()
 """
 
 
