@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS ?=
+BYTECODE ?= --compile-bytecode
 INSTALLED := .venv/.installed$(EXTRAS)
 LADDER := .venv/ladder
 
@@ -18,7 +19,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "connectx needs Python 3.11, 3.12 or 3.13; set PYTHON=")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements.txt)"
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.txt \
+	$(BIN)/uv pip install --quiet $(BYTECODE) --python $(BIN)/python --constraint requirements.txt \
 		--group dev --editable '.[$(EXTRAS)]'
 	@touch $@
 
@@ -26,7 +27,7 @@ train: $(INSTALLED) ## Train Keras weights, for 10 minutes by default
 	@$(BIN)/connectx train $(ARGS)
 
 submission: $(INSTALLED) ## Pack the newest 7x6 run into submissions/submission.py, if it validates
-	@$(BIN)/connectx pack --validate $(if $(filter train,$(MAKECMDGOALS)),--last-trained,$(ARGS))
+	@$(BIN)/connectx pack --validate --gauntlet 2 $(if $(filter train,$(MAKECMDGOALS)),--last-trained,$(ARGS))
 
 submit: $(INSTALLED) ## Upload the submission to Kaggle
 	@$(BIN)/connectx submit $(ARGS)

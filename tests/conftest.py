@@ -11,8 +11,11 @@ from hypothesis import settings
 
 from connectx import assets
 from connectx.cli import main
+from connectx.models.defence import read_defence
 from connectx.models.store import read_network
+from connectx.submission import publishing
 from connectx.submission.bundle import bundle
+from connectx.submission.records import Report, sha256_of
 from connectx.system.jobs import NEW_POOL, LocalPool
 
 # Each test process has one core, so more threads would only wait for each other.
@@ -109,7 +112,25 @@ def network():
 
 
 @pytest.fixture(scope="session")
-def packed(network):
+def defence():
+    return read_defence(assets.DEFENCE)
+
+
+@pytest.fixture(scope="session")
+def packed(network, defence):
     """The shipped weights as a file's text, by style."""
     styles = ("perfect", "search", "network")
-    return {style: bundle(style, network) for style in styles}
+    return {style: bundle(style, network, defence) for style in styles}
+
+
+@pytest.fixture
+def validated_on(monkeypatch):
+    """Passes every file without playing, and lists the boards that it was asked to play on."""
+    boards = []
+
+    def validate(source, settings):
+        boards.append(settings.shape.sizes)
+        return Report(sha256_of(source), vars(settings), passed=True, lost_games=[len(boards)])
+
+    monkeypatch.setattr(publishing, "validate_source", validate)
+    return boards

@@ -26,6 +26,7 @@ READERS = {
     "build/runs/table/metrics.json": [RESUME, COMPARE],
     "build/runs/table/checkpoint.npz": [RESUME],
     "build/runs/table/network.npz": [PACK],
+    "build/runs/table/defence.npz": [PACK],
     "build/runs/grid/table.npz": [("score", "grid", "--episodes", 1)],
     "build/runs/grid/metrics.json": [("score", "grid", "--episodes", 1)],
     "build/runs/keras/model.keras": [("pack", "keras", "--style", "network")],
@@ -59,6 +60,7 @@ def stored(tmp_path_factory):
         connectx.train("tabular", game="gridworld", rounds=1, run="grid")
         shutil.rmtree("build/trained")
         connectx.train("tabular", **BOARD, games=20, steps=1, rounds=1, run="table")
+        shutil.copy(assets.DEFENCE / "defence.npz", "build/runs/table")
         connectx.validate(connectx.pack("table", style="network").file)
         Upload("one", "a.py", "0" * 64, None, "message").save()
     return folder

@@ -29,17 +29,19 @@ LONG_JOBS = {
     "sweep": ["grid.toml"],
     "compare": ["done"],
     "score": ["done", "--episodes", 1_000_000],
-    "pack": ["shipped", "--validate"],
+    "pack": ["table", "--validate"],
     "validate": ["agent.py", "--games", 1000],
     "submit": ["agent.py"],
     "status": [],
     "solve": ["--no-book", "--exact"],
     "grade": ["negamax"],
     "arena": ["agent.py", "random", "--games", 2000, "--save", "games"],
+    "gauntlet": ["agent.py", "--games", 1000],
     "review": ["replays"],
     "play": ["agent.py", "--no-browser"],
     "book": ["--samples", 50_000],
     "guide": ["--out", "guide.npz"],
+    "quickest-book": ["--out", "quickest.npz"],
     "exam": ["--out", "exam.npz"],
     "machine-code": ["--out", "code.npz"],
 }
@@ -69,6 +71,8 @@ def prepare(command, cli, project):
     (project / "grid.toml").write_text(GRID)
     if "done" in LONG_JOBS[command]:
         cli("train", "tabular", "--game", "gridworld", "--rounds", 1, "--run", "done")
+    if "table" in LONG_JOBS[command]:
+        cli("train", "tabular", "--rows", 2, "--columns", 2, "--rounds", 1, "--run", "table")
     (project / "replays").mkdir()
     for seed in range(30 * (command == "review")):
         replay = replay_of(LADDER, ["a", "b"], random_position(LADDER, 10, seed)[1], None)

@@ -19,7 +19,7 @@ from tests.helpers import after, minimax_scores, random_position, shapes, sign
 
 
 def bare_loader():
-    return SolverLoader(None, {})
+    return SolverLoader(None, {}), None
 
 
 def ample_clock():
@@ -32,8 +32,8 @@ def short_clock():
 
 
 @pytest.fixture(scope="module")
-def perfect(network):
-    return PerfectStyle(network, shared_loader())
+def perfect(network, defence):
+    return PerfectStyle(network, shared_loader(), defence)
 
 
 def test_perfect_keeps_the_value_of_unrelated_positions(perfect):
@@ -64,8 +64,8 @@ def test_perfect_varies_its_defence_and_a_seed_repeats_it(perfect):
     assert replies == [reply(seed) for seed in range(12)]
 
 
-def test_perfect_is_exact_on_a_small_board(network):
-    shape, style = board_shape(4, 4, 4), PerfectStyle(network, shared_loader())
+def test_perfect_is_exact_on_a_small_board(perfect):
+    shape, style = board_shape(4, 4, 4), perfect
     for seed in range(20):
         position, _ = random_position(shape, 6, seed)
         scores = minimax_scores(position)

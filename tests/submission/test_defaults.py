@@ -13,8 +13,6 @@ import pytest
 import connectx
 from connectx.models.backend import import_keras
 from connectx.models.recent import note_trained
-from connectx.submission import publishing
-from connectx.submission.records import Report, sha256_of
 from connectx.submission.validation import has_passed
 from connectx.system.shell import command_line
 
@@ -36,19 +34,6 @@ def train(cli):
 @pytest.fixture
 def model_packed(cli):
     return lambda *flags: json.loads(cli("pack", "--json", *flags)[1])["model"]
-
-
-@pytest.fixture
-def validated_on(monkeypatch):
-    """Passes every file without playing, and lists the boards that it was asked to play on."""
-    boards = []
-
-    def validate(source, settings):
-        boards.append(settings.shape.sizes)
-        return Report(sha256_of(source), vars(settings), passed=True, lost_games=[len(boards)])
-
-    monkeypatch.setattr(publishing, "validate_source", validate)
-    return boards
 
 
 def test_only_a_run_for_the_ladder_is_packed_by_default(train, model_packed, refusal):
@@ -86,7 +71,7 @@ def test_make_packs_what_it_trains():
     bare = {"PATH": os.environ["PATH"]}  # without the flags of the make that runs the tests
     together = subprocess.check_output([*make, "train", "submission"], text=True, env=bare)
     assert "connectx train --run a/b\n" in together
-    assert "connectx pack --validate --last-trained\n" in together
+    assert "connectx pack --validate --gauntlet 2 --last-trained\n" in together
 
 
 def test_both_doors_validate_on_the_ladder_and_name_an_unused_network(

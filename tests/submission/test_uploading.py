@@ -215,3 +215,10 @@ def test_status_outlives_whatever_cannot_be_fetched(cli, kaggle, project):
     assert (status, json.loads(out)["fetched"]) == (0, 1)
     assert "episode 3 could not be fetched" in err
     assert [path.name for path in project.rglob("*replay.json")] == ["episode-2-replay.json"]
+
+
+def test_an_upload_is_on_record_before_kaggle_hears_of_it(cli, kaggle, file):
+    seen = []
+    kaggle.replies["CreateSubmission"] = lambda _: seen.extend(uploading.past_uploads()) or HANG_UP
+    cli("submit", file)
+    assert [upload.status for upload in seen] == ["UNCERTAIN"]

@@ -1,7 +1,9 @@
 """Signature Kaggle's episodes, of any age, into a list of moves."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
@@ -10,8 +12,11 @@ from connectx.notation import positions_along, why_illegal
 from connectx.runtime.rules.board import Shape
 from connectx.runtime.rules.position import Position
 from connectx.settings import BoardSettings
+from connectx.system.files import read_json
 
 MAX_REPLAY_MEGABYTES = 50
+# What `validate`, `pack` and `submit` leave beside replays.
+OTHER_RECORDS = (".report.json", ".pack.json", "-logs.json", "upload.json")
 FAILURES = {
     "TIMEOUT": "it ran out of time",
     "ERROR": "it raised an error",
@@ -37,6 +42,28 @@ class Episode:
         if last.is_lost:
             return [float(last.ply % 2), float(1 - last.ply % 2)]
         return [0.5, 0.5] if last.is_over else None
+
+
+def replay_files(paths: Iterable[Path]) -> list[Path]:
+    files: dict[Path, Path] = {}
+    for path in paths:
+        found = [f for f in sorted(path.rglob("*.json")) if is_replay_name(f.name)]
+        if path.is_dir() and not found:
+            raise ConnectXError(f"{path} has no .json replays")
+        files |= {file.resolve(): file for file in found or [path]}
+    return list(files.values())
+
+
+def is_replay_name(name: str) -> bool:
+    return not name.startswith(".") and not name.endswith(OTHER_RECORDS)
+
+
+def read_episode(path: Path) -> Episode:
+    replay = read_json(path, MAX_REPLAY_MEGABYTES)
+    try:
+        return parse_episode(replay)
+    except ConnectXError as error:
+        raise ConnectXError(f"{path}: {error}") from error
 
 
 def parse_episode(replay: Any) -> Episode:

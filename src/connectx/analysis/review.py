@@ -5,17 +5,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from connectx.analysis.episodes import MAX_REPLAY_MEGABYTES, Episode, parse_episode
+from connectx.analysis.episodes import Episode, read_episode, replay_files
 from connectx.errors import ConnectXError
 from connectx.notation import format_moves
 from connectx.oracle import moves_keeping, value_within_reach
-from connectx.system.files import read_json
 from connectx.system.jobs import Workers
 from connectx.system.progress import tracked
 
 OPENING_PLIES = 2
-# What `validate`, `pack` and `submit` leave beside replays.
-OTHER_RECORDS = (".report.json", ".pack.json", "-logs.json", "upload.json")
 
 Review = dict[str, Any]
 
@@ -61,27 +58,9 @@ def describe_mistake(episode: Episode, ply: int, values: list[Any]) -> dict[str,
 def review_file(path: Path) -> Review:
     """A damaged file gives its name and an error, so that the others still run."""
     try:
-        replay = read_json(path, MAX_REPLAY_MEGABYTES)
+        return {"file": str(path)} | review_episode(read_episode(path))
     except ConnectXError as error:
         return {"file": str(path), "error": str(error)}
-    try:
-        return {"file": str(path)} | review_episode(parse_episode(replay))
-    except ConnectXError as error:
-        return {"file": str(path), "error": f"{path}: {error}"}
-
-
-def replay_files(paths: Iterable[Path]) -> list[Path]:
-    files: dict[Path, Path] = {}
-    for path in paths:
-        found = [f for f in sorted(path.rglob("*.json")) if is_replay_name(f.name)]
-        if path.is_dir() and not found:
-            raise ConnectXError(f"{path} has no .json replays")
-        files |= {file.resolve(): file for file in found or [path]}
-    return list(files.values())
-
-
-def is_replay_name(name: str) -> bool:
-    return not name.startswith(".") and not name.endswith(OTHER_RECORDS)
 
 
 def review_files(paths: Iterable[Path], team: str | None = None) -> dict[str, Any]:

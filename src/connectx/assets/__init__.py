@@ -14,6 +14,9 @@ GUIDE = FOLDER / "guide.npz"
 MACHINE_CODE = FOLDER / "machine_code.npz"
 WEIGHTS = FOLDER / "weights"
 GRADING_SET = FOLDER / "grading.npz"
+DEFENCE = FOLDER / "defence"
+RIVALS = FOLDER / "rivals"  # a folder for each of their networks
+QUICKEST_BOOK = RIVALS / "quickest_book.npz"
 BOOK_VERSION = GUIDE_VERSION = MACHINE_CODE_VERSION = GRADING_SET_VERSION = 1
 
 

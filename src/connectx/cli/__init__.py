@@ -23,11 +23,13 @@ COMMANDS = {
     "solve": "solve positions exactly",
     "grade": "count an agent's mistakes against the solver",
     "arena": "play agents against each other, and rate them",
+    "gauntlet": "measure an agent's points as second player against strong rivals",
     "review": "find the moves that decided Kaggle episodes",
     "play": "play and analyse in the browser",
     "book": "check or rebuild the opening book",
     "guide": "retrain the solver's move-ordering network",
     "exam": "rebuild the built-in grading positions",
+    "quickest-book": "rebuild the rivals' book of quickest wins",
     "machine-code": "rebuild the solver that packed files carry",
 }
 FAILED = 1
@@ -35,7 +37,7 @@ KILLED_BY = 128  # plus the signal's number, as shells report it
 
 
 def overview() -> str:
-    rows = "\n".join(f"  {name:<14}{summary}" for name, summary in COMMANDS.items())
+    rows = "\n".join(f"  {name:<15}{summary}" for name, summary in COMMANDS.items())
     return (
         "usage: connectx COMMAND [flags]\n\nBuild, check and upload Kaggle ConnectX agents.\n\n"
         f"{rows}\n\n`connectx COMMAND --help` lists a command's flags."

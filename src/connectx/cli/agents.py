@@ -10,7 +10,7 @@ from connectx.submission.validation import ValidationSettings
 
 CLOCK_FLAGS = ("act_timeout", "bank")
 AGENT_HELP = (
-    "random, negamax, a .py file, a run, a Keras file or `shipped`;"
+    "random, negamax, a rival such as mcts1000-book8, a .py file, a run, a Keras file or `shipped`;"
     " a model plays alone unless :search or :perfect follows its name"
 )
 

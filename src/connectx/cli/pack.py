@@ -2,17 +2,20 @@ import argparse
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from connectx.cli.flags import Parser, settings_from
-from connectx.cli.printing import print_json
+from connectx.cli.flags import Parser, at_least, settings_from
+from connectx.cli.gauntlet import POINTS_HEADER, points_cells
+from connectx.cli.printing import print_json, print_table
 from connectx.cli.validate import print_network_alone, print_report
+from connectx.matches.gauntlet import short_gauntlets
 from connectx.models.loading import ModelHints
 from connectx.models.recent import last_trained
 from connectx.runtime.agent.styles import STYLES
 from connectx.runtime.rules.board import board_shape
 from connectx.submission.keeping import kept_folder
 from connectx.submission.packing import pack_model
-from connectx.submission.publishing import Published, check_destination, publish
+from connectx.submission.publishing import Published, check_destination, other_good_file, publish
 from connectx.submission.records import DEFAULT_FILE, note_on_board
 from connectx.submission.validation import ValidationSettings
 from connectx.system.files import MEGABYTE
@@ -40,6 +43,13 @@ def main(arguments: list[str]) -> bool:
         action=argparse.BooleanOptionalAction,
         help="keep the file only if it passes (default: when it would replace one that has passed)",
     )
+    parser.add_argument(
+        "--gauntlet",
+        type=at_least(0),
+        default=0,
+        metavar="N",
+        help="then play N games against each rival, beside the entry that it replaces",
+    )
     parser.add_settings(ValidationSettings, *VALIDATION_FLAGS)
     flags = parser.parse_args(arguments)
     hints = settings_from(ModelHints, flags)
@@ -51,17 +61,32 @@ def main(arguments: list[str]) -> bool:
     )
     if not flags.json:
         print(f"Packing {packing.model} ({board_shape(*packing.board)}), {packing.style} style.")
+    if not flags.json and packing.defence:
+        print(f"In lost and drawn positions it plays by {packing.defence}.")
     if not flags.json and packing.keras_difference is not None:
         print(f"Its numpy outputs match Keras to {packing.keras_difference:.0e}.", flush=True)
     if note := note_on_board(packing.board):
         print(note, file=sys.stderr if flags.json else sys.stdout, flush=True)
+    replaced = other_good_file(flags.out, data)
     published = publish(data, packing, flags.out, flags.validate, settings)
+    passed = published.report is None or published.report.passed
+    entries = {"this entry": data} | ({"the one it replaces": replaced} if replaced else {})
+    if not flags.json:
+        print_published(published, flags.out)
+    gauntlets = short_gauntlets(entries, flags.gauntlet) if flags.gauntlet and passed else []
     if flags.json:
         report = published.report and asdict(published.report)
-        print_json({"file": str(published.file), **asdict(packing), "validation": report})
-    else:
-        print_published(published, flags.out)
-    return published.report is None or published.report.passed
+        found = {"validation": report, "gauntlet": gauntlets}
+        print_json({"file": str(published.file), **asdict(packing), **found})
+    elif gauntlets:
+        print_side_by_side(gauntlets, published.file)
+    return passed
+
+
+def print_side_by_side(gauntlets: list[dict[str, Any]], file: Path) -> None:
+    print("\nFrom the second seat, against strong rivals:\n")
+    print_table(["Entry", *POINTS_HEADER], ([g["agent"], *points_cells(g)] for g in gauntlets))
+    print(f"\nFor a closer measure: {command_line('connectx', 'gauntlet', file)}")
 
 
 def print_published(published: Published, out: Path) -> None:

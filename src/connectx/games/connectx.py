@@ -1,6 +1,7 @@
 """ConnectX as a game to train on: against itself or any agent, and measured by the solver."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from connectx.matches.players import Player, load_player
 from connectx.models.store import shipped_network_for
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import Shape
 
 
 class ConnectX(BoardGame):
@@ -34,7 +36,7 @@ class ConnectX(BoardGame):
         return None
 
     def assessor(self) -> Assessor:
-        return ConnectXAssessor(self)
+        return assessor_for(self.shape)
 
     def known_values(self, discount: float) -> KnownValues | None:
         """They hold only where both sides play well, and so not against a fixed opponent."""
@@ -62,6 +64,11 @@ class AgentOpponent:
 
         with self.player.seated(int(rng.integers(2**31)), one_game=False) as choose:
             yield reply
+
+
+@functools.cache
+def assessor_for(shape: Shape) -> Assessor:
+    return ConnectXAssessor(ConnectX(shape))
 
 
 class ConnectXAssessor:

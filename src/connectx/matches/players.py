@@ -21,10 +21,15 @@ from connectx.matches.kaggle_env import (
     observation_of,
 )
 from connectx.matches.sandbox import Conditions, Sandbox, check_encoding, read_agent
+from connectx.models.defence import defence_folder, read_defence
 from connectx.models.loading import ModelHints, load_network
-from connectx.models.store import locate_model
+from connectx.models.store import locate_model, run_folder
+from connectx.oracle import shared_solver
+from connectx.rivals.books import any_good_move
+from connectx.rivals.rival import Rival
 from connectx.runtime.agent.clock import Clock
 from connectx.runtime.agent.styles import STYLES, make_style
+from connectx.runtime.defence.forecast import Defence
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import Shape
@@ -75,6 +80,7 @@ class FilePlayer(Player):
 class ModelPlayer(Player):
     network: Network
     style: str
+    defence: Defence | None = None  # for the perfect style
 
     def is_batched(self, shape: Shape) -> bool:
         return self.style == "network" and shape == self.network.shape
@@ -82,7 +88,7 @@ class ModelPlayer(Player):
     @contextlib.contextmanager
     def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
         random.seed(seed)
-        style = make_style(self.style, self.network, shared_loader)
+        style = make_style(self.style, self.network, lambda: (shared_loader(), self.defence))
 
         def choose(positions: list[Position]) -> list[int]:
             if self.is_batched(positions[0].shape):
@@ -93,6 +99,28 @@ class ModelPlayer(Player):
             return moves
 
         yield choose
+
+
+@dataclass(frozen=True)
+class RivalPlayer(Player):
+    rival: Rival
+    patches: dict[Position, int] | None = None  # if it mends its mistakes from game to game
+
+    @contextlib.contextmanager
+    def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
+        rng = random.Random(seed)
+        yield lambda positions: [self.move(position, rng) for position in positions]
+
+    def move(self, position: Position, rng: random.Random) -> int:
+        if self.patches is None:
+            return self.rival.move(position, rng)
+        if position not in self.patches:
+            move, good_move = self.rival.move(position, rng), any_good_move(position, rng)
+            solver = shared_solver(position.shape)
+            if solver.value(position.play(move)) != solver.value(position.play(good_move)):
+                self.patches[position] = good_move
+            return move
+        return self.patches[position]
 
 
 def pass_on_fallbacks(lines: list[str]) -> None:
@@ -114,9 +142,11 @@ def shared_loader() -> SolverLoader:
 def load_player(
     name: str, hints: ModelHints | None = None, conditions: Conditions | None = None
 ) -> Player:
-    """`random`, `negamax`, a .py file, or a model. A model plays alone unless `:STYLE` follows."""
+    """`random`, `negamax`, a rival, a .py file, or a model, which plays alone without `:STYLE`."""
     if name in BUILT_IN_AGENTS:
         return Player(name)
+    if not run_folder(name).is_dir() and (rival := Rival.named(name)):
+        return RivalPlayer(name, rival)
     if name.endswith(".py"):
         try:
             source = read_agent(Path(name).expanduser())
@@ -127,4 +157,6 @@ def load_player(
     model, colon, style = name.rpartition(":")
     if not colon or style not in STYLES:
         model, style = name, "network"
-    return ModelPlayer(name, load_network(locate_model(model), hints or ModelHints()), style)
+    path = locate_model(model)
+    defence = read_defence(defence_folder(path)) if style == "perfect" else None
+    return ModelPlayer(name, load_network(path, hints or ModelHints()), style, defence)

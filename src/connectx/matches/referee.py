@@ -8,12 +8,16 @@ from typing import NamedTuple
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.players import Chooser, Player
 from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
 
 
 class Opening(NamedTuple):
     position: Position
     moves: list[int]
+
+
+EMPTY_BOARD = Opening(Position(LADDER), [])
 
 
 @dataclass

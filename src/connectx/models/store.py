@@ -103,5 +103,9 @@ def read_network(folder: Path) -> Network:
 
 
 @functools.cache
+def shipped_network() -> Network:
+    return read_network(assets.WEIGHTS)
+
+
 def shipped_network_for(shape: Shape) -> Network | None:
-    return read_network(assets.WEIGHTS) if shape == LADDER else None
+    return shipped_network() if shape == LADDER else None

@@ -9,6 +9,7 @@ import zipfile
 import numpy as np
 
 from connectx import assets
+from connectx.runtime.defence.forecast import Defence
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.machine_code import CPU_FEATURES
@@ -19,20 +20,25 @@ from connectx.submission.records import sha256_of
 SOLVER_FILES = {"book": assets.BOOK, "guide": assets.GUIDE, "machine_code": assets.MACHINE_CODE}
 
 
-def bundle(style: str, network: Network) -> str:
+def bundle(style: str, network: Network, defence: Defence) -> str:
     """The same inputs give the same text. No name or path of the user's goes into it."""
     groups = {"network": network_archive(network)}
+    plans = {"NETWORK_PLAN": network.plan}
     about = f"A ConnectX agent in the {style} style. Kaggle calls `agent`, at the end."
     if style == "perfect":
         about += f"\n\n{about_machine_code()}\n"
         groups |= {name: path.read_bytes() for name, path in SOLVER_FILES.items()}
+        groups["defence"], plans["DEFENCE_PLAN"] = (
+            network_archive(defence.network),
+            defence.network.plan,
+        )
     modules = modules_in_order()
     imports = sorted({line for module in modules for line in module.outside_imports()})
     imports.sort(key=lambda line: line.startswith("from"))
     header = "\n".join([f'"""{about}"""', "", *imports])
     constants = {
         "STYLE": repr(style),
-        "NETWORK_PLAN": pprint.pformat(network.plan, width=100, compact=True),
+        **{name: pprint.pformat(plan, width=100, compact=True) for name, plan in plans.items()},
         "ARRAYS": arrays_literal(groups),
     }
 

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from connectx import assets
 from connectx.analysis.exam import built_in_exam
 from connectx.errors import ConnectXError
 from connectx.matches.openings import random_opening
 from connectx.matches.sandbox import MAX_UPLOAD_MEGABYTES
 from connectx.models.backend import Model
+from connectx.models.defence import defence_folder, read_defence
 from connectx.models.export import check_parity, halved
 from connectx.models.loading import ModelHints, load_and_export
 from connectx.models.recent import default_model
@@ -34,7 +36,9 @@ def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[
         network, difference = read_network(source), None
     else:
         network, difference = smallest_faithful(*load_and_export(source, hints))
-    data = bundle(style, network).encode()
+    home = defence_folder(source)
+    data = bundle(style, network, read_defence(home)).encode()
+    defence = "the shipped defence" if home == assets.DEFENCE else "its own defence"
     if len(data) > MAX_UPLOAD_MEGABYTES * MEGABYTE:
         raise ConnectXError(
             f"the file would be {len(data) // MEGABYTE} MB; Kaggle takes {MAX_UPLOAD_MEGABYTES}"
@@ -46,6 +50,7 @@ def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[
         board=network.shape.sizes,
         bytes=len(data),
         keras_difference=difference,
+        defence=defence if style == "perfect" else None,
         **good_move_rates(network),
     )
 

@@ -25,7 +25,7 @@ def publish(
     A file that fails goes beside `out` as NAME.rejected.py.
     """
     if validate is None:
-        validate = holds_other_good_file(out, data)
+        validate = bool(other_good_file(out, data))
     report = validate_source(data, settings) if validate else None
     if report and not report.passed:
         out = out.with_suffix(".rejected.py")
@@ -45,8 +45,9 @@ def check_destination(out: Path) -> None:
     check_writable(out)
 
 
-def holds_other_good_file(out: Path, data: bytes) -> bool:
+def other_good_file(out: Path, data: bytes) -> bytes | None:
+    """What `out` holds, if that has passed and is not `data`."""
     if not out.exists() or (present := out.read_bytes()) == data:
-        return False
+        return None
     report = read_beside(out, Report, present)
-    return bool(report and report.passed)
+    return present if report and report.passed else None

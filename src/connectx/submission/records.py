@@ -29,6 +29,7 @@ class Packing:
     network_good_moves: float | None  # on the built-in exam, if it is for the ladder's board
     chance_good_moves: float | None = None  # on the same
     shipped_good_moves: float | None = None
+    defence: str | None = None  # whose, in the perfect style
 
     def __post_init__(self) -> None:
         rows, columns, inarow = self.board

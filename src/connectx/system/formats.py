@@ -29,7 +29,7 @@ def blaming(path: Path, fault: str = "is damaged or cut off") -> Iterator[None]:
 
 def write_record(path: Path, version: int, record: Any) -> None:
     """A dataclass, as JSON."""
-    write_json(path, {"version": version, **msgspec.to_builtins(record)})
+    write_json(path, {"version": version, **vars(record)})
 
 
 def read_record(path: Path, version: int, kind: type[Record]) -> Record:

@@ -1,4 +1,4 @@
-"""The door that Kaggle calls. The packer fills in the first four constants."""
+"""The door that Kaggle calls. The packer fills in the first five constants."""
 
 import base64
 import contextlib
@@ -12,6 +12,7 @@ import numpy as np
 
 from connectx.runtime.agent.clock import ACT_TIMEOUT, RUN_TIMEOUT, Clock
 from connectx.runtime.agent.styles import NetworkStyle, make_style
+from connectx.runtime.defence.forecast import Defence
 from connectx.runtime.network.network import Network
 from connectx.runtime.process_tuning import no_garbage_collection, one_blas_thread
 from connectx.runtime.rules.board import LADDER, Shape, board_shape
@@ -22,6 +23,7 @@ from connectx.runtime.solver.loader import SOLVER_LINE, SolverLoader, report_fal
 BUILD_ID: str = ""
 STYLE: str = ""
 NETWORK_PLAN: dict[str, Any] = {}
+DEFENCE_PLAN: dict[str, Any] = {}
 ARRAYS: dict[str, str] = {}  # each group of numpy arrays is an .npz file, in base64
 
 ANNOUNCED_SOLVERS: set[str] = set()  # by this load of the file
@@ -32,9 +34,10 @@ def unpack_arrays(group: str) -> dict[str, np.ndarray]:
         return {name: arrays[name] for name in arrays if name != "version"}
 
 
-def unpack_loader() -> SolverLoader:
+def unpack_equipment() -> tuple[SolverLoader, Defence]:
     book, guide = Book.from_arrays(unpack_arrays("book")), unpack_arrays("guide")
-    return SolverLoader(book, guide, lambda: unpack_arrays("machine_code")["code"])
+    loader = SolverLoader(book, guide, lambda: unpack_arrays("machine_code")["code"])
+    return loader, Defence(DEFENCE_PLAN, unpack_arrays("defence"))
 
 
 @contextlib.contextmanager
@@ -49,7 +52,7 @@ def borrowed_style() -> Iterator[NetworkStyle]:
     try:
         style = idle.pop()
     except IndexError:
-        style = make_style(STYLE, Network(NETWORK_PLAN, unpack_arrays("network")), unpack_loader)
+        style = make_style(STYLE, Network(NETWORK_PLAN, unpack_arrays("network")), unpack_equipment)
     try:
         yield style
     finally:

@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 from connectx.runtime.agent.clock import Clock
 from connectx.runtime.agent.traps import Trapper
+from connectx.runtime.defence.forecast import DRAWN, LOST, Defence
+from connectx.runtime.defence.lookahead import Lookahead
+from connectx.runtime.defence.profiles import LAST_DEFENDED_PLY
 from connectx.runtime.mcts.search import search_move
 from connectx.runtime.network.heuristic import heuristic_evaluation
 from connectx.runtime.network.network import Evaluation, Network
@@ -80,11 +83,11 @@ class SearchStyle(NetworkStyle):
 
 
 class PerfectStyle(SearchStyle):
-    """Book, then solver. The network chooses among equals, and search covers for the solver."""
+    """Book, then solver. The networks choose among equals, and search covers for the solver."""
 
-    def __init__(self, network: Network, loader: SolverLoader) -> None:
+    def __init__(self, network: Network, loader: SolverLoader, defence: Defence | None) -> None:
         super().__init__(network)
-        self.loader = loader
+        self.loader, self.defence = loader, defence
 
     def describe_solver(self) -> str:
         return self.loader.describe()
@@ -111,14 +114,18 @@ class PerfectStyle(SearchStyle):
         limit = optional_limit(solver, position, deadline)
         if value == WIN:
             return quickest_win(solver, position, moves, limit)
+        is_defended = position.shape == LADDER and position.ply < LAST_DEFENDED_PLY
         if value == DRAW:
             moves = moves[:1] + moves_reaching(solver, position, moves[1:], DRAW, limit)
-        else:
+        elif not is_defended:
             moves = stubborn_moves(solver, position, moves, STUBBORN_TURNS, limit)
         if len(moves) == 1:
             return moves[0]
-        trapper = Trapper(self.evaluate, solver, value, optional_limit(solver, position, deadline))
-        return trapper.choose(position, moves)
+        limit = optional_limit(solver, position, deadline)
+        if is_defended and self.defence:
+            lookahead = Lookahead(self.defence, solver, limit)
+            return lookahead.choose(position, moves, DRAWN if value == DRAW else LOST)
+        return Trapper(self.evaluate, solver, value, limit).choose(position, moves)
 
 
 def unused_network(made_for: Shape, board: Shape) -> str:
@@ -145,7 +152,10 @@ def optional_limit(solver: Solver, position: Position, deadline: float) -> Limit
 STYLES = ("perfect", "search", "network")
 
 
-def make_style(name: str, network: Network, loader: Callable[[], SolverLoader]) -> NetworkStyle:
+def make_style(
+    name: str, network: Network, equip: Callable[[], tuple[SolverLoader, Defence | None]]
+) -> NetworkStyle:
+    """Only the perfect style calls `equip`."""
     if name == "perfect":
-        return PerfectStyle(network, loader())
+        return PerfectStyle(network, *equip())
     return SearchStyle(network) if name == "search" else NetworkStyle(network)

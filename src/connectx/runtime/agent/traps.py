@@ -1,4 +1,4 @@
-"""Choosing among moves of equal value: which is likeliest to make the opponent err?
+"""Choosing among moves of equal value where there is no learned defence, as on other boards.
 
 The opponent is modelled as playing moves that look good, more often the better they look. The
 solver says which of those throw the value away. If the opponent finds a right one, we reply with

@@ -26,3 +26,10 @@ class RingBuffer:
 
     def oldest_first(self) -> np.ndarray:
         return np.roll(self.records[: len(self)], -self.added)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"examples": self.oldest_first(), "added": np.array(self.added)}
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self.added = int(state["added"]) - len(state["examples"])
+        self.add(state["examples"])

@@ -81,12 +81,10 @@ class AlphaZero(Learner):
         return both, policies.astype(np.float32), examples["value"].astype(np.float32)
 
     def state(self) -> dict[str, np.ndarray]:
-        memory = {"examples": self.memory.oldest_first(), "added": np.array(self.memory.added)}
-        return memory | self.train_step.state()
+        return self.memory.state() | self.train_step.state()
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        self.memory.added = int(state["added"]) - len(state["examples"])
-        self.memory.add(state["examples"])
+        self.memory.restore(state)
         self.train_step.restore(state)
 
 

@@ -6,9 +6,10 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from connectx.games.game import SELF_PLAY, Game, GameOptions, Learned, Payoff
+from connectx.games.game import SELF_PLAY, Assessor, Game, GameOptions, Learned, Payoff
 from connectx.games.registry import GAME_NAMES, entry_for
 from connectx.models.architectures import Design
+from connectx.models.store import find_model
 from connectx.runtime.network.encoding import LAYOUTS
 from connectx.settings import CONNECTX, BoardSettings, Settings, setting
 from connectx.system.jobs import Workers
@@ -43,8 +44,9 @@ class OpponentSettings(Settings):
 
 
 @dataclass(frozen=True)
-class NetworkSettings(Design, RunSettings):
-    input: str = setting("", "how the network sees the board", choices=("", *LAYOUTS))
+class FittingSettings(RunSettings):
+    """For a learner that takes gradient steps."""
+
     learning_rate: float = setting(0.001, "it falls to zero as the run ends", 1e-6, 1)
     pretrained_minutes: float = setting(
         0.0,
@@ -54,11 +56,19 @@ class NetworkSettings(Design, RunSettings):
         MINUTES_A_MONTH,
     )
 
+    def source_of_weights(self) -> Path | None:
+        return find_model(self.model) if self.model else None
+
     def rate_at(self, progress: float) -> float:
         """A short run at the full rate would undo a long one, and have no time to relearn it."""
         minutes = self.rounds / ROUNDS_A_MINUTE or self.minutes
         peak = self.learning_rate * (minutes / max(minutes, self.pretrained_minutes))
         return peak * min((1 - progress) / DECAYING_SHARE, 1)
+
+
+@dataclass(frozen=True)
+class NetworkSettings(Design, FittingSettings):
+    input: str = setting("", "how the network sees the board", choices=("", *LAYOUTS))
 
 
 @dataclass(frozen=True)
@@ -83,9 +93,9 @@ class Learner(Protocol):
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         """Train for about a second and return metrics. `progress` runs from 0 to 1."""
 
-    def assess(self) -> dict[str, float]:
-        """Any measures of its own, beyond the game's."""
-        return {}
+    def assess(self, by_game: Assessor) -> dict[str, float]:
+        """The game's measures of it, and any of its own."""
+        return by_game(self.trainable)
 
     def state(self) -> dict[str, np.ndarray]:
         """All that resuming needs."""

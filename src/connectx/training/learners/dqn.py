@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from connectx.games.game import Game, epsilon_greedy, random_moves
+from connectx.games.game import Assessor, Game, epsilon_greedy, random_moves
 from connectx.games.rollouts import Tally
 from connectx.models.backend import keras
 from connectx.models.train_step import TrainStep, masked
@@ -131,13 +131,14 @@ class DQN(Learner):
         guesses = chosen(values, moves)
         return keras.losses.huber(targets[:, None], guesses[:, None], self.settings.clip_errors)
 
-    def assess(self) -> dict[str, float]:
+    def assess(self, by_game: Assessor) -> dict[str, float]:
         """The best Q-value against the true one, where the game knows it."""
         if not (known := self.game.known_values(self.settings.discount)):
-            return {}
+            return by_game(self.trainable)
         best = np.where(known.legal, self.trainable.scores(known.states), -np.inf).max(axis=1)
         errors = best - known.values
-        return {"value_bias": float(errors.mean()), "value_error": float(np.abs(errors).mean())}
+        own = {"value_bias": float(errors.mean()), "value_error": float(np.abs(errors).mean())}
+        return by_game(self.trainable) | own
 
     def state(self) -> dict[str, np.ndarray]:
         counts = {"counts": np.array([self.moves, self.steps])}

@@ -33,6 +33,7 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
+    "defence_points": Measure("defence points", is_noisy=True),
     "wins_negamax": Measure("wins against negamax", is_share=True),
     "wins_random": Measure("wins against random", is_share=True),
     "mistakes": Measure("mistakes", is_share=True),

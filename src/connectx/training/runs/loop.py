@@ -129,7 +129,7 @@ class Trainer:
 
     def assess(self) -> None:
         began = self.seconds
-        self.metrics[-1] |= self.assessor(self.learner.trainable) | self.learner.assess()
+        self.metrics[-1] |= self.learner.assess(self.assessor)
         self.assessed_rounds, self.assessed_progress = len(self.metrics), self.progress
         self.assessed_at = self.seconds
         self.rested_at = self.seconds + REST_AFTER_ASSESSING * (self.seconds - began)

@@ -10,11 +10,11 @@ from connectx.errors import ConnectXError
 from connectx.games.registry import entry_for
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.loading import load_model
-from connectx.models.store import RUN_FILE, RUNS, find_model
+from connectx.models.store import RUN_FILE, RUNS
 from connectx.settings import check_names, flag_name
 from connectx.system.files import is_in_use
-from connectx.training.learners import DEFAULT_LEARNER, learner_named
-from connectx.training.learners.base import MINUTES_A_MONTH, NetworkSettings
+from connectx.training.learners import default_learner, learner_named
+from connectx.training.learners.base import MINUTES_A_MONTH, FittingSettings
 from connectx.training.runs.presets import PRESET_CHOOSERS, preset_for
 from connectx.training.runs.run import Run
 
@@ -27,18 +27,17 @@ def plan_run(folder: Path | None, learner: str | None, given: dict[str, Any]) ->
         return resumed(Run.open(folder), learner, with_full_names(given))
     if folder and folder.is_dir() and any(folder.glob("[!.]*")):
         raise ConnectXError(f"{folder} is not a run, and is not empty; name another folder")
-    run = fresh_run(folder or Path(), learner, given)
-    if run.settings.model and isinstance(run.settings, NetworkSettings):
+    run = fresh_run(folder or Path(), learner or default_learner(given), given)
+    source = isinstance(run.settings, FittingSettings) and run.settings.source_of_weights()
+    if source and not given.keys() & {"learning_rate", "pretrained_minutes"}:
         tune_tensorflow_for(run.settings)  # since the next step may load Keras
-        if not given.keys() & {"learning_rate", "pretrained_minutes"}:
-            run = run.with_settings(pretrained_minutes=minutes_behind(run.settings.model))
+        run = run.with_settings(pretrained_minutes=minutes_behind(source))
     return run if folder else dataclasses.replace(run, folder=folder_for(run))
 
 
-def fresh_run(folder: Path, learner: str | None, given: dict[str, Any]) -> Run:
+def fresh_run(folder: Path, learner: str, given: dict[str, Any]) -> Run:
     """With the defaults for all that is not given, whatever the folder holds."""
-    learner, given = learner or DEFAULT_LEARNER, with_full_names(given)
-    algorithm = learner_named(learner)
+    algorithm, given = learner_named(learner), with_full_names(given)
     check_names(settings_type := algorithm.Settings, given, learner)
     game = settings_type(**{name: given[name] for name in PRESET_CHOOSERS if name in given}).game
     if algorithm.needs_connectx and not entry_for(game).makes_agents:
@@ -56,9 +55,8 @@ def overruled(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return earlier | ({"rounds": 0} if "minutes" in later else {}) | later
 
 
-def minutes_behind(model: str) -> float:
+def minutes_behind(path: Path) -> float:
     """How long it has been trained. A Keras file does not say, but a new one has no biases."""
-    path = find_model(model)
     if (path / RUN_FILE).exists() and (metrics := (run := Run.open(path)).metrics()):
         earlier = getattr(run.settings, "pretrained_minutes", 0)
         return min(round(earlier + metrics[-1]["seconds"] / 60, 2), MINUTES_A_MONTH)

@@ -14,7 +14,8 @@ from connectx.models.store import RUN_FILE
 from connectx.system.jobs import Workers
 from connectx.system.progress import tracked
 from connectx.system.scratch import scratch_folder
-from connectx.training.learners.base import NetworkSettings
+from connectx.training.learners import PLAIN_DEFAULT
+from connectx.training.learners.base import FittingSettings
 from connectx.training.runs.loop import train_run
 from connectx.training.runs.planning import fresh_run, plan_run, resumed, with_full_names
 from connectx.training.runs.run import Run
@@ -32,11 +33,11 @@ def plan_sweep(folder: Path, grid: dict[str, Any]) -> list[Run]:
         point = dict(zip(axes, values, strict=True))
         name = urllib.parse.urlencode(sorted(point.items())).replace("&", ",")
         settings = grid | point
-        runs[name] = plan_point(folder / name, settings.pop("learner", None), settings)
+        runs[name] = plan_point(folder / name, settings.pop("learner", PLAIN_DEFAULT), settings)
     return list(runs.values())
 
 
-def plan_point(folder: Path, learner: str | None, given: dict[str, Any]) -> Run:
+def plan_point(folder: Path, learner: str, given: dict[str, Any]) -> Run:
     """The file says all there is to say: a setting that it leaves out has its default."""
     if not (folder / RUN_FILE).exists():
         return plan_run(folder, learner, given)
@@ -73,7 +74,7 @@ def train_alone(run: Run, stop_sign: Path) -> None:
     """Once `stop_sign` exists, it saves and returns."""
     if stop_sign.exists():
         return
-    if isinstance(run.settings, NetworkSettings):
+    if isinstance(run.settings, FittingSettings):
         keras.backend.clear_session()  # also loads Keras, on no run's time
     try:
         train_run(run, stop_sign.exists)

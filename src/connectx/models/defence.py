@@ -1,0 +1,77 @@
+"""The defence's Keras model, and the files that hold a defence.
+
+The model is a frozen value network, the expert, with trainable heads on what the expert sees.
+"""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+
+from connectx import assets
+from connectx.models.architectures import at_half_precision
+from connectx.models.backend import Model, keras
+from connectx.models.export import Signature, check_finite, halved, plan_input
+from connectx.models.graph import Graph
+from connectx.models.loading import load_model
+from connectx.runtime.defence.forecast import HABITS_SHAPE, POINTS_SHAPE, Defence
+from connectx.runtime.defence.profiles import Population
+from connectx.runtime.network.network import Network
+from connectx.runtime.rules.board import LADDER
+from connectx.system.files import replacing
+from connectx.system.formats import blaming, read_arrays, write_arrays
+
+DEFENCE_MODEL_FILE, DEFENCE_FILE = "defence.keras", "defence.npz"
+DEFENCE_VERSION = 1
+SIGNATURE = Signature(LADDER, "tactical-lines")
+FIRST_TRUST = 3.0  # engines play what looks good, so their habits start from that
+
+
+def new_defence_model(width: int) -> Model:
+    expert, layers = load_model(assets.WEIGHTS), keras.layers
+    expert.trainable = False
+    position, outcome = expert.inputs[0], expert.get_layer("outcome")
+    chances = layers.Activation("sigmoid", name="chances")(outcome.output)
+    insight = layers.LayerNormalization(name="insight")(outcome.input)
+    features = layers.Concatenate(name="features")([position, insight, chances])
+    for number, units in enumerate((width, width // 2)):
+        features = layers.Dense(units, "relu", name=f"defence_{number}")(features)
+    gains = layers.Dense(math.prod(POINTS_SHAPE), name="gains")(features)
+    habits = layers.Dense(math.prod(HABITS_SHAPE), name="habits")
+    variety = layers.Dense(1, kernel_initializer="zeros", name="variety")(
+        features
+    )  # for each ply that is left of the opening
+    model = keras.Model(position, [outcome.output, gains, habits(features), variety])
+    bias = np.zeros(HABITS_SHAPE)
+    bias[:, -1] = FIRST_TRUST
+    habits.bias.assign(bias.ravel())
+    return model
+
+
+def export_defence(model: Model, population: Population, temperature: float) -> Defence:
+    graph = Graph(model)
+    check_finite(graph.arrays.values())
+    layout = plan_input(list(model.inputs[0].shape[1:]), SIGNATURE)
+    plan = {"board": LADDER.sizes, "input": layout, "outputs": graph.outputs, "steps": graph.steps}
+    others = population._asdict() | {"temperature": np.array(temperature)}
+    return Defence(plan, {**halved(Network(plan, graph.arrays)).arrays, **others})
+
+
+def write_defence(folder: Path, model: Model, population: Population, temperature: float) -> None:
+    network = export_defence(model := at_half_precision(model), population, temperature).network
+    arrays = {"plan": json.dumps(network.plan), **network.arrays}
+    write_arrays(folder / DEFENCE_FILE, DEFENCE_VERSION, arrays, compress=True)
+    with replacing(folder / DEFENCE_MODEL_FILE) as draft:
+        model.save(draft)
+
+
+def defence_folder(model: Path) -> Path:
+    """A model with no defence of its own has the shipped one."""
+    return model if (model / DEFENCE_FILE).exists() else assets.DEFENCE
+
+
+def read_defence(folder: Path) -> Defence:
+    arrays = read_arrays(folder / DEFENCE_FILE, DEFENCE_VERSION)
+    with blaming(folder / DEFENCE_FILE):
+        return Defence(json.loads(str(arrays.pop("plan"))), dict(arrays))
