@@ -19,7 +19,8 @@ def two_node_cluster() -> Iterator[tuple[str, str]]:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise SystemExit(f"run this under: {' '.join(ISOLATED)}")
-    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0"}
+    # With gRPC's fork handlers on, the server that Ray starts for a client can die at birth.
+    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "GRPC_ENABLE_FORK_SUPPORT": "0"}
     os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex()
     start = [sys.executable, "-m", "ray.scripts.scripts", "start", f"--node-ip-address={HOST}"]
     start += ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]

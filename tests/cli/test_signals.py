@@ -20,7 +20,7 @@ from tests.processes import last_words, processes_of, started, wait_until
 
 STOPS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 SEED = os.environ.get("STRESS_SEED", "0")
-LATEST_SECONDS = float(os.environ.get("STRESS_SECONDS", 0.8))
+LATEST_SECONDS = float(os.environ.get("STRESS_SECONDS", 0.6))
 
 ENDLESS = ("train", "tabular", "--game", "gridworld", "--minutes", 60, "--run", "./r")
 GRID = 'learner = "tabular"\ngame = "gridworld"\nminutes = 60\nseed = [0]'

@@ -108,7 +108,7 @@ def test_no_engine_of_the_gauntlets_is_trained_against():
 def test_a_patching_rival_never_repeats_a_mistake():
     player, mended = RivalPlayer("", Rival("weak"), patches={}), 0
     with player.seated(0) as choose:
-        for position, scores in itertools.islice(open_positions(16), 40):
+        for position, scores in itertools.islice(open_positions(16), 100):
             first, second = choose([position, position])
             assert second in best_of(scores, sign)
             mended += first != second

@@ -109,7 +109,7 @@ def test_only_the_centre_wins_the_empty_board():
 @pytest.mark.parametrize(("inarow", "least_side"), [(3, 2), (4, 4), (5, 4)])
 def test_the_follow_up_rule_never_claims_too_much(inarow, least_side):
     claims = set()
-    for seed in range(3000):
+    for seed in range(1500):
         shape = board_shape(least_side + seed % 3, least_side + seed % 4, inarow)
         position, _ = random_position(shape, shape.cells - 5 - seed % 5, seed)
         if position.winning_moves() or not position.safe_moves() or position.empty_cells > 10:

@@ -37,7 +37,9 @@ def test_a_real_cluster_gives_the_same_results(project):
     if not shutil.which("ip") or subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("needs iproute2 and leave to make a network namespace")
     script = [sys.executable, "-m", "tests.system.on_a_cluster"]
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    # Libraries that earlier tests imported have left their own settings in this environment.
+    environment = {k: v for k, v in os.environ.items() if k in ("PATH", "HOME") or "THREADS" in k}
+    environment["PYTHONPATH"] = str(Path(__file__).parents[2])
     done = subprocess.run(
         ISOLATED + script, env=environment, capture_output=True, text=True, timeout=300
     )
