@@ -34,6 +34,11 @@ def refuse_outside_connections(event, arguments):
 sys.addaudithook(refuse_outside_connections)
 
 
+def pytest_collection_modifyitems(items):
+    """Begun last, a long test would leave the other cores idle."""
+    items.sort(key=lambda item: "long" not in item.keywords)
+
+
 class InlinePool:
     """Runs each job here, when its result is asked for, and sends both ways as a worker would.
 

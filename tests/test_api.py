@@ -11,6 +11,7 @@ from connectx.models.backend import keras
 MANUAL = Path(__file__).parents[1] / "docs/python.md"
 
 
+@pytest.mark.long
 def test_the_manuals_example_runs_in_a_notebook_kernel(project):
     (example,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
     with run_kernel() as kernel:

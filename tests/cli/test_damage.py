@@ -43,12 +43,13 @@ def passing(source, settings):
 
 @contextlib.contextmanager
 def without_slow_work():
-    """Games, plots and Kaggle's replies read no stored file, and would take minutes in all."""
+    """Games, plots, bundling and Kaggle read none of these files, and would take minutes."""
     with pytest.MonkeyPatch.context() as patch:
         for module in (publishing, validation):
             patch.setattr(module, "validate_source", passing)
         patch.setattr("connectx.training.runs.comparison.plot_curves", lambda *_: None)
         patch.setattr("connectx.games.connectx.ConnectX.assessor", lambda _: lambda _: {})
+        patch.setattr("connectx.submission.packing.bundle", lambda style, *_: style)
         patch.setattr(kaggle_command, "call", lambda *_: "[]")
         yield
 

@@ -23,6 +23,7 @@ SEED = os.environ.get("STRESS_SEED", "0")
 LATEST_SECONDS = float(os.environ.get("STRESS_SECONDS", 0.6))
 
 ENDLESS = ("train", "tabular", "--game", "gridworld", "--minutes", 60, "--run", "./r")
+SMALL_BOARD = ("--rows", 4, "--columns", 4, "--inarow", 3, "--games", 8)
 GRID = 'learner = "tabular"\ngame = "gridworld"\nminutes = 60\nseed = [0]'
 LONG_JOBS = {
     "train": ENDLESS[1:],
@@ -72,7 +73,7 @@ def prepare(command, cli, project):
     if "done" in LONG_JOBS[command]:
         cli("train", "tabular", "--game", "gridworld", "--rounds", 1, "--run", "done")
     if "table" in LONG_JOBS[command]:
-        cli("train", "tabular", "--rows", 2, "--columns", 2, "--rounds", 1, "--run", "table")
+        cli("train", "tabular", *SMALL_BOARD, "--rounds", 1, "--run", "table")
     (project / "replays").mkdir()
     for seed in range(30 * (command == "review")):
         replay = replay_of(LADDER, ["a", "b"], random_position(LADDER, 10, seed)[1], None)
@@ -164,7 +165,7 @@ def test_a_stopped_sweep_saves_the_runs_under_way(project):
     [
         (("arena", "agent.py", "random"), signal.SIGTERM),
         (("validate", "agent.py"), signal.SIGKILL),
-        (("train", "tabular", "--rows", 2, "--opponent", "agent.py"), signal.SIGKILL),
+        (("train", "tabular", *SMALL_BOARD, "--opponent", "agent.py"), signal.SIGKILL),
     ],
     ids=["stopped", "killed", "killed with no worker between"],
 )

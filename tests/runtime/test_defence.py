@@ -24,7 +24,7 @@ def positions_of_value(value, plies):
 
 @pytest.mark.parametrize(("value", "standing"), [(1, LOST), (0, DRAWN)])
 def test_a_rival_with_no_habits_errs_by_the_share_of_wrong_moves(defence, value, standing):
-    positions, values = zip(*itertools.islice(positions_of_value(value, 14), 8), strict=True)
+    positions, values = zip(*itertools.islice(positions_of_value(value, 20), 8), strict=True)
     batch = Batch.of(positions)
     turn = RivalTurn(defence, batch, np.full(8, standing), 0 * defence.forecast(batch).habits)
     for row, move in np.argwhere(turn.moves).tolist():
@@ -35,7 +35,7 @@ def test_a_rival_with_no_habits_errs_by_the_share_of_wrong_moves(defence, value,
         np.mean([(1 - v[m]) / 2 for m in p.sensible_moves()])
         for p, v in zip(positions, values, strict=True)
     ]
-    on_its_own = defence.population.fallibility[14]
+    on_its_own = defence.population.fallibility[20]
     expected = np.outer(unaided, on_its_own) + (1 - on_its_own) * SURE_POINTS[standing]
     assert turn.expected_points() == pytest.approx(expected, abs=1e-4)
     assert turn.chances().sum(axis=(2, 3)) == pytest.approx(1, abs=1e-4)

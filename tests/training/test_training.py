@@ -57,19 +57,8 @@ def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
 
 
 def test_a_seed_reproduces_a_convolutional_run_on_another_board(cli, project):
-    flags = (
-        "--architecture",
-        "conv",
-        "--rows",
-        5,
-        "--columns",
-        5,
-        "--rounds",
-        2,
-        *TINY,
-        "--width",
-        4,
-    )
+    board = ("--rows", 4, "--columns", 4, "--inarow", 3)
+    flags = ("--architecture", "conv", *board, "--rounds", 2, *TINY, "--width", 4, "--steps", 5)
     for name in "ab":
         assert cli("train", "--run", name, *flags)[0] == 0
     one, other = (read_network(project / "build/runs" / name) for name in "ab")
