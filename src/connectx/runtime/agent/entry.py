@@ -1,4 +1,4 @@
-"""The door that Kaggle calls. The packer fills in the first five constants."""
+"""What Kaggle calls. The packer fills in the first five constants."""
 
 import base64
 import contextlib
