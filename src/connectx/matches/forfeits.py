@@ -56,7 +56,7 @@ def judge_reply(reply: dict[str, Any], board: list[int], columns: int) -> int:
     if action is not None and 0 <= action < columns and board[action] == 0:
         return action
     kind, cause = diagnose(reply, columns)
-    if intended := overshadowed_agent(reply["callables"]):
+    if intended := overshadowed_agent(reply.get("callables", [])):
         called = reply["callables"][-1]
         if kind in ("exception", "wrong type", "None", "illegal column"):
             kind, cause = "last callable", f"Kaggle calls `{called}`, not `{intended}`, and {cause}"

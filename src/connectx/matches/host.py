@@ -79,10 +79,7 @@ class Host:
         if not self.callables:
             self.load()
         *_, entry = self.callables.values()
-        arguments = [observation, configuration]
-        if hasattr(entry, "__code__"):
-            arguments = arguments[: entry.__code__.co_argcount]
-        return entry(*arguments)
+        return call_agent(entry, observation, configuration)
 
     def reply_to(self, request: dict[str, Any]) -> dict[str, Any]:
         observation = Struct(request["observation"])
@@ -101,6 +98,12 @@ class Host:
         }
 
 
+def call_agent(agent: Callable[..., Any], *arguments: Struct) -> Any:
+    """With only as many arguments as it names."""
+    count = agent.__code__.co_argcount if hasattr(agent, "__code__") else None
+    return agent(*arguments[:count])
+
+
 def describe_action(action: Any) -> dict[str, Any]:
     if isinstance(action, int) and not isinstance(action, bool):
         return {"action": int(action)}
@@ -111,12 +114,16 @@ def describe_action(action: Any) -> dict[str, Any]:
 
 def describe_error(error: BaseException) -> dict[str, Any]:
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
+    report.stack[:] = [frame for frame in report.stack if not is_ours(frame.filename)]
     return {
         "error": type(error).__name__,
         "message": str(error)[:500],
         "traceback": "".join(report.format())[-LOG_CHARACTERS:],
     }
+
+
+def is_ours(filename: str) -> bool:
+    return os.path.dirname(filename) == os.path.dirname(__file__)
 
 
 def main(path: str, crash_log: str, seed: str) -> None:

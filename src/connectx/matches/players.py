@@ -3,16 +3,22 @@
 import contextlib
 import functools
 import io
+import pickle
 import random
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import loky.backend.reduction
+import numpy as np
 
 from connectx import assets
 from connectx.compiling import cached_prove
-from connectx.errors import ConnectXError
+from connectx.errors import ConnectXError, first_line
 from connectx.matches.forfeits import Forfeit
+from connectx.matches.functions import AgentFunction, FunctionRunner
 from connectx.matches.kaggle_env import (
     BUILT_IN_AGENTS,
     built_in_move,
@@ -20,7 +26,8 @@ from connectx.matches.kaggle_env import (
     kaggle_environments,
     observation_of,
 )
-from connectx.matches.sandbox import Conditions, Sandbox, check_encoding, read_agent
+from connectx.matches.runner import Conditions, Runner
+from connectx.matches.sandbox import Sandbox, check_encoding, read_agent
 from connectx.models.defence import defence_folder, read_defence
 from connectx.models.loading import ModelHints, load_network
 from connectx.models.store import locate_model, run_folder
@@ -66,14 +73,43 @@ class FilePlayer(Player):
     def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
         kaggle_environments()
         with Sandbox(self.source, seed, self.conditions) as sandbox:
-
-            def choose(position: Position) -> int:
-                if not one_game:
-                    sandbox.bank = self.conditions.bank
-                return sandbox.act(observation_of(position), configuration_of(position.shape))
-
-            yield lambda positions: list(map(choose, positions))
+            yield chooser_of(sandbox, one_game)
         pass_on_fallbacks(sandbox.log_lines)
+
+
+@dataclass(frozen=True)
+class FunctionPlayer(Player):
+    function: AgentFunction
+    conditions: Conditions
+
+    @contextlib.contextmanager
+    def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
+        kaggle_environments()
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        yield chooser_of(FunctionRunner(self.function, self.conditions), one_game)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """loky pickles a lambda or a notebook's function by value, with all that it refers to."""
+        try:
+            return unpickled_player, (bytes(loky.backend.reduction.dumps(vars(self))),)
+        except Exception as error:  # raised here, it would be lost in the pool's own error
+            return UnsentPlayer, (self.name, first_line(error))
+
+
+def unpickled_player(fields: bytes) -> FunctionPlayer:
+    return FunctionPlayer(**pickle.loads(fields))
+
+
+@dataclass(frozen=True)
+class UnsentPlayer(Player):
+    reason: str
+
+    def seated(self, seed: int, one_game: bool = True) -> Any:
+        raise ConnectXError(
+            f"{self.name} uses something that cannot be sent to a worker process ({self.reason});"
+            " make that inside the function, or save the agent as a .py file"
+        )
 
 
 @dataclass(frozen=True)
@@ -123,6 +159,15 @@ class RivalPlayer(Player):
         return self.patches[position]
 
 
+def chooser_of(runner: Runner, one_game: bool) -> Chooser:
+    def choose(position: Position) -> int:
+        if not one_game:
+            runner.bank = runner.conditions.bank
+        return runner.act(observation_of(position), configuration_of(position.shape))
+
+    return lambda positions: list(map(choose, positions))
+
+
 def pass_on_fallbacks(lines: list[str]) -> None:
     for line in lines:
         if line.startswith(FALLBACK_LINE):
@@ -140,9 +185,12 @@ def shared_loader() -> SolverLoader:
 
 
 def load_player(
-    name: str, hints: ModelHints | None = None, conditions: Conditions | None = None
+    name: str | AgentFunction, hints: ModelHints | None = None, conditions: Conditions | None = None
 ) -> Player:
-    """`random`, `negamax`, a rival, a .py file, or a model, which plays alone without `:STYLE`."""
+    """`random`, `negamax`, a rival, an agent's file or function, or a model with any `:STYLE`."""
+    if callable(name):
+        title = getattr(name, "__name__", type(name).__name__)
+        return FunctionPlayer(title, name, conditions or Conditions())
     if name in BUILT_IN_AGENTS:
         return Player(name)
     if not run_folder(name).is_dir() and (rival := Rival.named(name)):

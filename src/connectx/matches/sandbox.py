@@ -6,7 +6,6 @@ This guards against accidents, not malice: the file runs with the user's own rig
 import codecs
 import contextlib
 import json
-import math
 import os
 import select
 import signal
@@ -14,14 +13,14 @@ import site
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from connectx.errors import ConnectXError
-from connectx.matches.forfeits import Forfeit, judge_reply
+from connectx.matches.forfeits import Forfeit
+from connectx.matches.runner import Conditions as Conditions
+from connectx.matches.runner import Runner
 from connectx.matches.throttle import slowed
-from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK
 from connectx.system.files import MEGABYTE, reading
 from connectx.system.scratch import scratch_folder
 
@@ -54,34 +53,12 @@ def check_encoding(source: bytes) -> None:
         raise Forfeit("encoding", f"line {line} is not UTF-8") from error
 
 
-@dataclass(frozen=True)
-class Conditions:
-    act_timeout: float = ACT_TIMEOUT
-    bank: float = BANK
-    numba: bool = True
-    slowdown: float = 1
-    python: str = ""  # another environment's, in place of this one
-
-    def time_limits(self) -> dict[str, float]:
-        """For the configuration, which has an obsolete twin of each limit. Agents read them all."""
-        return {
-            "actTimeout": int_if_whole(self.act_timeout),
-            "timeout": math.ceil(self.act_timeout),
-            "agentTimeout": int_if_whole(self.bank),
-        }
-
-
-def int_if_whole(seconds: float) -> float:
-    """As Kaggle gives them, so that `signal.alarm(configuration.actTimeout)` works here too."""
-    return int(seconds) if seconds % 1 == 0 else seconds
-
-
-class Sandbox:
+class Sandbox(Runner):
     """One load of the file, from an empty folder. The file is run on the first move's clock."""
 
     def __init__(self, source: bytes, seed: int, conditions: Conditions) -> None:
-        self.source, self.seed, self.conditions = source, seed, conditions
-        self.bank = conditions.bank
+        super().__init__(conditions)
+        self.source, self.seed = source, seed
         self.move_seconds: list[float] = []
         self.log_lines: list[str] = []
         self.entry = ""
@@ -139,40 +116,27 @@ class Sandbox:
                 break
         return None
 
-    def act(self, observation: dict[str, Any], configuration: dict[str, Any]) -> int:
-        """A legal column, or raises Forfeit."""
-        act_timeout, board = self.conditions.act_timeout, list(observation["board"])
-        allowed = act_timeout + self.bank
-        request = {
-            "observation": {**observation, "remainingOverageTime": int_if_whole(self.bank)},
-            "configuration": {**configuration, **self.conditions.time_limits()},
-            "seconds": allowed,
-        }
+    def reply_to(self, request: dict[str, Any]) -> dict[str, Any]:
         started = time.monotonic()
         assert self.process.stdin
         with contextlib.suppress(BrokenPipeError):  # it died between moves, as `receive` will show
             self.process.stdin.write(json.dumps(request).encode() + b"\n")
             self.process.stdin.flush()
-        reply = self.receive(allowed + GRACE_SECONDS)
+        reply = self.receive(request["seconds"] + GRACE_SECONDS)
         seconds = reply["seconds"] if reply else time.monotonic() - started
         self.move_seconds.append(seconds)
-        if reply is None or seconds > allowed:
-            raise self.silence(seconds >= allowed, board)
-        self.bank -= max(seconds - act_timeout, 0)
+        if reply is None:
+            raise self.silence(seconds >= request["seconds"], request["observation"]["board"])
         self.log_lines += reply["log"].splitlines()
         self.entry = reply["callables"][-1] if reply["callables"] else ""
-        return judge_reply(reply, board, configuration["columns"])
+        return reply
 
     def silence(self, out_of_time: bool, board: list[int]) -> Forfeit:
         self.kill()
         status = self.process.wait()
         lines = self.crash_log.read_text(errors="replace").splitlines()
         traceback = "\n".join([line for line in lines if HOST.name not in line][:40])
-        if not out_of_time:
-            ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            return Forfeit("dead process", f"its process ended ({ending})", board, traceback)
-        if self.bank > self.conditions.bank / 2 or not self.conditions.bank:
-            cause = f"one move took over {self.conditions.act_timeout + self.bank:.1f} s"
-            return Forfeit("hang", cause, board, traceback)
-        cause = f"slow moves used up the bank of {self.conditions.bank:g} s"
-        return Forfeit("spent bank", cause, board, traceback)
+        if out_of_time:
+            return self.out_of_time(board, traceback)
+        ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return Forfeit("dead process", f"its process ended ({ending})", board, traceback)
