@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from connectx.runtime.network.encoding import LAYOUTS, encode, line_matrix
+from connectx.runtime.network.encoding import LAYOUTS, encode, line_matrix, planes_of
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
 from tests.helpers import after
@@ -28,6 +28,43 @@ def test_layouts_match_their_plain_definitions(layout, moves):
     assert np.array_equal(
         planes[..., 0], DEFINITIONS[layout](np.array(position.to_board()), position.mark)
     )
+
+
+PLANE_DEFINITIONS = {
+    "theirs+empty+mine": lambda board, mark: [board == 3 - mark, board == 0, board == mark],
+    "first+second+ones": lambda board, mark: [board == 1, board == 2, [1] * 42],
+    "turn+second-turn": lambda board, mark: [[mark == 1] * 42, [mark == 2] * 42],
+    "raw+mark+signed-turn": lambda board, mark: [board, [mark] * 42, [3 - 2 * mark] * 42],
+    "playable": lambda board, mark: [(board == 0) & (np.append(board[7:], [1] * 7) != 0)],
+    "signed,swapped": lambda board, mark: [1 * (board == 3 - mark) - (board == mark)],
+    "raw,swapped": lambda board, mark: [(3 - board) % 3],
+}
+ORDERS = {
+    "": lambda grid: grid,
+    ",bottom-first": np.flipud,
+    ",by-column": np.transpose,
+    ",bottom-first,by-column": lambda grid: np.rot90(grid, -1),
+}
+
+
+@pytest.mark.parametrize("layout", DEFINITIONS | PLANE_DEFINITIONS)
+@pytest.mark.parametrize("order", ORDERS)
+def test_any_planes_come_in_any_order_of_cells(layout, order):
+    positions = [after("4453"), after("44531")]
+    planes = planes_of(Batch.of(positions), layout + order)
+    assert planes.dtype == np.float32
+    for found, position in zip(planes.transpose(2, 0, 1), positions, strict=True):
+        define = (DEFINITIONS | PLANE_DEFINITIONS)[layout]
+        plain = np.array(define(np.array(position.to_board()), position.mark))
+        expected = [[*ORDERS[order](row[:42].reshape(6, 7)).flat, *row[42:]] for row in plain]
+        assert np.array_equal(found, expected)
+
+
+def test_the_order_of_cells_leaves_the_lines_alone():
+    batch = Batch.of([after("44531")])
+    plain, turned = (planes_of(batch, f"tactical-lines{end}") for end in ("", ",bottom-first"))
+    assert np.array_equal(turned[0, :252].flat, planes_of(batch, "tactical,bottom-first").flat)
+    assert np.array_equal(turned[0, 252:], plain[0, 252:])
 
 
 def test_channels_go_first_or_last():

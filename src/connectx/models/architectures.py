@@ -10,7 +10,7 @@ import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.models.backend import Model, keras
-from connectx.models.export import layout_size
+from connectx.models.layouts import layout_size
 from connectx.runtime.rules.board import Shape
 from connectx.settings import Settings, setting
 

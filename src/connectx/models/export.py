@@ -11,17 +11,16 @@ import numpy as np
 from connectx.errors import ConnectXError, Divergence
 from connectx.models.backend import Model, keras
 from connectx.models.graph import Graph
-from connectx.runtime.network.encoding import LAYOUTS
+from connectx.models.layouts import checked_layout, fit_layout
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import Shape
-from connectx.runtime.rules.position import Position
 from connectx.settings import BoardSettings
 
 TOLERANCE = 1e-4  # absolute, or relative for outputs above 1
 NAME_PREFIX = "connectx"
 MODEL_NAME = re.compile(
-    rf"{NAME_PREFIX}\.(?P<layout>{'|'.join(LAYOUTS)})"
+    rf"{NAME_PREFIX}\.(?P<layout>[a-z_-]+)"
     r"\.(?P<rows>\d+)\.(?P<columns>\d+)\.(?P<inarow>\d+)(?P<flags>(\.\w+)*)"
 )
 
@@ -39,7 +38,8 @@ class Signature:
     def to_model_name(self) -> str:
         """A run's model carries its signature as its name, so a copy of the file packs alike."""
         flags = [name for name, value in vars(self).items() if value is True]
-        return ".".join([NAME_PREFIX, self.layout, *map(str, self.shape.sizes), *flags])
+        layout = self.layout.replace("+", "__").replace(",", "_")  # as TensorFlow's names allow
+        return ".".join([NAME_PREFIX, layout, *map(str, self.shape.sizes), *flags])
 
     @classmethod
     def from_model_name(cls, name: str) -> "Signature | None":
@@ -47,7 +47,8 @@ class Signature:
             return None
         shape = BoardSettings(*map(int, match.group("rows", "columns", "inarow"))).shape
         flags = {field.name: True for field in fields(cls)[2:] if field.name in match["flags"]}
-        return cls(shape, match["layout"], **flags)
+        layout = match["layout"].replace("__", "+").replace("_", ",")
+        return cls(shape, checked_layout(layout, "the layout in the model's name"), **flags)
 
 
 def export(model: Model, signature: Signature) -> Network:
@@ -73,32 +74,7 @@ def check_finite(weights: Iterable[np.ndarray]) -> None:
 
 
 def plan_input(input_shape: list[int], signature: Signature) -> dict[str, Any]:
-    shape = signature.shape
-    planes, cells = layout_size(shape, signature.layout)
-    boards = [[cells]] + [[shape.rows, shape.columns]] * (cells == shape.cells)
-
-    def fits(*arrangements: list[int]) -> bool:
-        return any(without_ones(input_shape) == without_ones(one) for one in arrangements)
-
-    first = fits([planes * cells], *([planes, *board] for board in boards))
-    last = planes > 1 and fits(*([*board, planes] for board in boards))
-    if first == last:
-        problem = "could have its channels first or last for" if first else "does not fit"
-        raise ConnectXError(
-            f"the model's input {tuple(input_shape)} {problem} the layout {signature.layout!r},"
-            f" which has {planes} plane(s) of {cells} numbers"
-            f" for {shape.rows} rows by {shape.columns} columns"
-        )
-    return {"layout": signature.layout, "input_shape": input_shape, "channels_last": last}
-
-
-def layout_size(shape: Shape, layout: str) -> tuple[int, ...]:
-    """Its planes, and the numbers in each."""
-    return LAYOUTS[layout](Batch.of([Position(shape)])).shape[:2]
-
-
-def without_ones(lengths: list[int]) -> list[int]:
-    return [length for length in lengths if length != 1]
+    return fit_layout(input_shape, signature.shape, signature.layout)
 
 
 def output_sizes(model: Model) -> list[int]:

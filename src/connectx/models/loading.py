@@ -1,9 +1,7 @@
 """Opening a Keras file without running any code from it, and working out how to read it."""
 
 import contextlib
-import itertools
 import json
-import math
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,13 +10,14 @@ from typing import Any
 
 from connectx.errors import ConnectXError, first_line
 from connectx.models.backend import Model, keras
-from connectx.models.export import Signature, export, layout_size, output_sizes, without_ones
+from connectx.models.export import Signature, export, output_sizes
+from connectx.models.layouts import LAYOUT_HELP, checked_layout, likely_grids
 from connectx.models.steps import TRANSLATORS, unsupported
 from connectx.models.store import MODEL_FILE, holds_table, read_network
 from connectx.runtime.network.encoding import LAYOUTS
 from connectx.runtime.network.layers import ACTIVATIONS
 from connectx.runtime.network.network import Network
-from connectx.runtime.rules.board import LADDER, Shape
+from connectx.runtime.rules.board import Shape
 from connectx.settings import MAX_BOARD_SIDE, BoardSettings, Settings, setting
 from connectx.system.files import MEGABYTE
 from connectx.system.scratch import scratch_folder
@@ -33,11 +32,15 @@ CONTAINERS = ("Sequential", "Functional", "Model", "InputLayer")
 class ModelHints(Settings):
     """What the owner of a Keras file knows about it. A run records its own."""
 
-    input: str = setting("", "what a Keras file's input expects", choices=("", *LAYOUTS))
+    input: str = setting("", f"the layout of a model file's input: {LAYOUT_HELP}")
     value_for: str = setting("mover", "whose chances its value gives", choices=("mover", "first"))
     rows: int = setting(0, "rows of the board; 0 tells from the model", 0, MAX_BOARD_SIDE)
     columns: int = setting(0, "columns of the board; 0 tells from the model", 0, MAX_BOARD_SIDE)
     inarow: int = setting(4, "stones in a line that win", 1, MAX_BOARD_SIDE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "input", self.input and checked_layout(self.input))
 
 
 def load_network(path: Path, hints: ModelHints) -> Network:
@@ -159,7 +162,7 @@ def board_of(model: Model, hints: ModelHints) -> Shape:
         raise ConnectXError(f"the model's input {size} must have a fixed size")
     if hints.rows and hints.columns:
         return BoardSettings(hints.rows, hints.columns, hints.inarow).shape
-    grids = likely_grids(size, max(output_sizes(model)), hints.input)
+    grids = likely_grids(list(size), output_sizes(model), hints.input)
     grids = {(r, c) for r, c in grids if hints.rows in (0, r) and hints.columns in (0, c)}
     if len(grids) != 1:
         raise ConnectXError(
@@ -167,18 +170,3 @@ def board_of(model: Model, hints: ModelHints) -> Shape:
             " check --input, or give --rows and --columns"
         )
     return BoardSettings(*grids.pop(), hints.inarow).shape
-
-
-def likely_grids(size: tuple[int, ...], widest_output: int, layout: str) -> set[tuple[int, int]]:
-    """Rows and columns, leaving out any that a mistake about the ladder's board would explain."""
-    planes, numbers = layout_size(LADDER, layout)
-    cells = math.prod(size) // planes - (numbers - LADDER.cells)
-    sides = itertools.pairwise(without_ones(list(size)))
-    if grids := {(rows, columns) for rows, columns in sides if rows * columns == cells}:
-        return grids - {(LADDER.columns, LADDER.rows)}  # it may be the ladder's, on its side
-    if cells == LADDER.cells:
-        return {(LADDER.rows, LADDER.columns)}
-    may_be_wrong_layout = widest_output == LADDER.columns
-    if widest_output == 1 or cells % widest_output or may_be_wrong_layout:
-        return set()
-    return {(cells // widest_output, widest_output)}

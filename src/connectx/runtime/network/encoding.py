@@ -1,5 +1,8 @@
 """How a position is shown to a network. Training and play both call this.
 
+A layout is spelled as its planes, joined by `+`, and then any qualifiers, each after a comma: as in
+`signed,bottom-first` or `theirs+empty+mine,by-column`.
+
 Positions are the last axis until `encode` turns the result round, since numpy is quick only along
 long rows.
 """
@@ -12,6 +15,10 @@ import numpy as np
 from connectx.runtime.rules.batch import Batch, bitboards, bitboards_to_bytes
 from connectx.runtime.rules.board import UP, Shape, line_starts, playable_cells, safe_cells
 from connectx.runtime.rules.position import cell_bit_indices
+
+QUALIFIERS = ("swapped", "bottom-first", "by-column", "channels-last")
+SWAPPED, BOTTOM_FIRST, BY_COLUMN, CHANNELS_LAST = QUALIFIERS
+TACTICAL_PLANES = 6
 
 
 def cell_flags(shape: Shape, *cell_sets: np.ndarray) -> np.ndarray:
@@ -47,6 +54,12 @@ def empty(batch: Batch) -> np.ndarray:
 def first_to_move(batch: Batch) -> np.ndarray:
     """Every cell when the first player is to move, and none otherwise."""
     return (batch.stones | -1) * (1 - batch.plies % 2)
+
+
+def by_turn(batch: Batch, first: int, second: int) -> np.ndarray:
+    """One plane, filled with the number for the side to move."""
+    numbers = np.where(batch.plies % 2, second, first).astype(np.float32)
+    return np.tile(numbers, (1, batch.shape.cells, 1))
 
 
 def numbered(batch: Batch, sides: tuple[np.ndarray, np.ndarray], second: int) -> np.ndarray:
@@ -111,8 +124,51 @@ LAYOUTS: dict[str, Callable[[Batch], np.ndarray]] = {
     "tactical-lines": tactical_lines,
 }
 
+# Single planes, for layouts that have no name.
+PLANES: dict[str, Callable[[Batch], np.ndarray]] = {
+    "mine": lambda batch: cell_planes(batch.shape, batch.mine),
+    "theirs": lambda batch: cell_planes(batch.shape, batch.theirs),
+    "first": lambda batch: cell_planes(batch.shape, by_seat(batch)[0]),
+    "second": lambda batch: cell_planes(batch.shape, by_seat(batch)[1]),
+    "empty": lambda batch: cell_planes(batch.shape, empty(batch)),
+    "playable": lambda batch: cell_planes(batch.shape, playable_cells(batch.shape, batch.stones)),
+    "ones": lambda batch: by_turn(batch, 1, 1),
+    "turn": lambda batch: by_turn(batch, 1, 0),
+    "second-turn": lambda batch: by_turn(batch, 0, 1),
+    "signed-turn": lambda batch: by_turn(batch, 1, -1),
+    "mark": lambda batch: by_turn(batch, 1, 2),
+}
+
+
+def split_layout(layout: str) -> tuple[list[str], list[str]]:
+    """The names of its planes, and its qualifiers."""
+    names, *qualifiers = layout.split(",")
+    return names.split("+"), qualifiers
+
+
+def cell_order(shape: Shape, layout: str) -> np.ndarray:
+    """Kaggle's number for each cell, in the order in which the layout lists them."""
+    _, qualifiers = split_layout(layout)
+    grid = np.arange(shape.cells).reshape(shape.rows, shape.columns)
+    grid = grid[::-1] if BOTTOM_FIRST in qualifiers else grid
+    return (grid.T if BY_COLUMN in qualifiers else grid).ravel()
+
+
+def planes_of(batch: Batch, layout: str) -> np.ndarray:
+    """[planes, cells, positions]"""
+    if layout in LAYOUTS:
+        return LAYOUTS[layout](batch)
+    names, qualifiers = split_layout(layout)
+    if SWAPPED in qualifiers:
+        batch = Batch(batch.shape, batch.theirs, batch.mine)
+    planes = np.concatenate([(LAYOUTS | PLANES)[name](batch) for name in names])
+    # A flat layout starts with whole boards. The numbers after those belong to no one cell.
+    boards = np.arange(TACTICAL_PLANES if names == ["tactical-lines"] else 1)[:, None]
+    order = (boards * batch.shape.cells + cell_order(batch.shape, layout)).ravel()
+    planes[:, : len(order)] = planes[:, order]
+    return planes
+
 
 def encode(batch: Batch, layout: str, input_shape: list[int], channels_last: bool) -> np.ndarray:
-    planes = LAYOUTS[layout](batch)
-    planes = planes.transpose((2, 1, 0) if channels_last else (2, 0, 1))
+    planes = planes_of(batch, layout).transpose((2, 1, 0) if channels_last else (2, 0, 1))
     return planes.reshape(len(batch), *input_shape)

@@ -1,0 +1,93 @@
+"""Layouts as users spell them, and how one fits a model's input."""
+
+import itertools
+import math
+from typing import Any
+
+from connectx.errors import ConnectXError
+from connectx.runtime.network.encoding import (
+    BY_COLUMN,
+    CHANNELS_LAST,
+    LAYOUTS,
+    PLANES,
+    QUALIFIERS,
+    planes_of,
+    split_layout,
+)
+from connectx.runtime.rules.batch import Batch
+from connectx.runtime.rules.board import LADDER, Shape
+from connectx.runtime.rules.position import Position
+
+FLAT_LAYOUTS = ("raw-mark", "tactical-lines")  # they have more numbers than cells
+LAYOUT_HELP = (
+    f"one of {', '.join(LAYOUTS)}, or planes joined as in mine+theirs+empty;"
+    f" then any of {' '.join(f',{word}' for word in QUALIFIERS)}"
+)
+
+
+def checked_layout(text: object, name: str = "--input") -> str:
+    """In its one proper spelling."""
+    parts, qualifiers = split_layout("".join(text.split()) if isinstance(text, str) else "")
+    known = LAYOUTS.keys() if len(parts) == 1 else LAYOUTS.keys() - FLAT_LAYOUTS
+    if set(parts) - known - PLANES.keys() or set(qualifiers) - set(QUALIFIERS):
+        raise ConnectXError(f"{name} must be {LAYOUT_HELP}; not {text!r:.80}")
+    return ",".join(["+".join(parts), *(word for word in QUALIFIERS if word in qualifiers)])
+
+
+def layout_size(shape: Shape, layout: str) -> tuple[int, ...]:
+    """Its planes, and the numbers in each."""
+    return planes_of(Batch.of([Position(shape)]), layout).shape[:2]
+
+
+def grid_of(shape: Shape, layout: str) -> tuple[int, int]:
+    """The height and width of one of its planes."""
+    is_on_its_side = BY_COLUMN in split_layout(layout)[1]
+    return (shape.columns, shape.rows) if is_on_its_side else (shape.rows, shape.columns)
+
+
+def without_ones(lengths: list[int]) -> list[int]:
+    return [length for length in lengths if length != 1]
+
+
+def fit_layout(input_shape: list[int], shape: Shape, layout: str) -> dict[str, Any]:
+    """The arguments with which `encode` fills an input of that shape."""
+    planes, cells = layout_size(shape, layout)
+    # Some models were fed Kaggle's list reshaped to columns by rows, with no transposing.
+    grids = [list(grid_of(shape, layout)), [shape.columns, shape.rows]]
+    boards = [[cells]] + grids * (cells == shape.cells)
+
+    def fits(*arrangements: list[int]) -> bool:
+        return any(without_ones(input_shape) == without_ones(one) for one in arrangements)
+
+    is_flat = fits([planes * cells])
+    first = is_flat or fits(*([planes, *board] for board in boards))
+    last = planes > 1 and fits(*([*board, planes] for board in boards))
+    if CHANNELS_LAST in split_layout(layout)[1]:
+        first, last = False, is_flat or last
+    if first == last:
+        problem = "could have its channels first or last for" if first else "does not fit"
+        raise ConnectXError(
+            f"the model's input {tuple(input_shape)} {problem} the layout {layout!r},"
+            f" which has {planes} plane(s) of {cells} numbers"
+            f" for {shape.rows} rows by {shape.columns} columns"
+        )
+    return {"layout": layout, "input_shape": input_shape, "channels_last": last}
+
+
+def likely_grids(size: list[int], output_sizes: list[int], layout: str) -> set[tuple[int, int]]:
+    """Rows and columns, leaving out any that a mistake about the ladder's board would explain."""
+    planes, numbers = layout_size(LADDER, layout)
+    cells = math.prod(size) // planes - (numbers - LADDER.cells)
+    columns = max((width for width in output_sizes if width != cells), default=1)
+    ladder, on_its_side = (LADDER.rows, LADDER.columns), (LADDER.columns, LADDER.rows)
+    sides = itertools.pairwise(without_ones(size))
+    if grids := {(height, width) for height, width in sides if height * width == cells}:
+        if BY_COLUMN in split_layout(layout)[1]:
+            return {(rows, columns) for columns, rows in grids}
+        return {ladder} if cells == LADDER.cells and columns == ladder[1] else grids - {on_its_side}
+    if cells == LADDER.cells:
+        return {ladder}
+    may_be_wrong_layout = columns in (LADDER.columns, LADDER.cells)
+    if columns == 1 or cells % columns or may_be_wrong_layout:
+        return set()
+    return {(cells // columns, columns)}
