@@ -122,10 +122,10 @@ def defence():
 
 
 @pytest.fixture(scope="session")
-def packed(network, defence):
+def packed(network):
     """The shipped weights as a file's text, by style."""
     styles = ("perfect", "search", "network")
-    return {style: bundle(style, network, defence) for style in styles}
+    return {style: bundle(style, network, assets.DEFENCE) for style in styles}
 
 
 @pytest.fixture

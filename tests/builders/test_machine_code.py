@@ -31,18 +31,16 @@ def test_the_shipped_code_is_not_stale():
 @pytest.mark.parametrize(
     ("module", "is_kernel"), [("solver/follow_up", True), ("agent/styles", False)]
 )
-def test_an_edit_to_a_kernel_stops_packing(
-    network, defence, tmp_path, monkeypatch, module, is_kernel
-):
+def test_an_edit_to_a_kernel_stops_packing(network, tmp_path, monkeypatch, module, is_kernel):
     copy = shutil.copytree(runtime.__path__[0], tmp_path / "runtime")
     monkeypatch.setattr(runtime, "__file__", str(copy / "__init__.py"))
     with (copy / f"{module}.py").open("a") as file:
         file.write("EDITED = True\n")
     if is_kernel:
         with pytest.raises(ConnectXError, match="connectx machine-code"):
-            bundle("perfect", network, defence)
+            bundle("perfect", network, assets.DEFENCE)
     else:
-        assert "EDITED" in bundle("perfect", network, defence)
+        assert "EDITED" in bundle("perfect", network, assets.DEFENCE)
 
 
 @needs_x86_linux

@@ -187,10 +187,10 @@ def weight_types(source):
     return [array.dtype for array in arrays.values()]
 
 
-def test_packing_does_not_depend_on_the_build_of_zlib(packed, network, defence, monkeypatch):
+def test_packing_does_not_depend_on_the_build_of_zlib(packed, network, monkeypatch):
     for compressor in ("compress", "compressobj"):
         monkeypatch.delattr(zlib, compressor)
-    assert bundle("perfect", network, defence) == packed["perfect"]
+    assert bundle("perfect", network, assets.DEFENCE) == packed["perfect"]
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,12 @@ import io
 import pprint
 import textwrap
 import zipfile
+from pathlib import Path
 
 import numpy as np
 
 from connectx import assets
-from connectx.runtime.defence.forecast import Defence
+from connectx.models.defence import DEFENCE_FILE, read_defence
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.machine_code import CPU_FEATURES
@@ -20,22 +21,21 @@ from connectx.submission.records import sha256_of
 SOLVER_FILES = {"book": assets.BOOK, "guide": assets.GUIDE, "machine_code": assets.MACHINE_CODE}
 
 
-def bundle(style: str, network: Network, defence: Defence) -> str:
-    """The same inputs give the same text. No name or path of the user's goes into it."""
+def bundle(style: str, network: Network, defence: Path, run: str | None = None) -> str:
+    """The same inputs give the same text. It holds the run's name, but no path of the user's."""
     groups = {"network": network_archive(network)}
     plans = {"NETWORK_PLAN": network.plan}
     about = f"A ConnectX agent in the {style} style. Kaggle calls `agent`, at the end."
     if style == "perfect":
         about += f"\n\n{about_machine_code()}\n"
         groups |= {name: path.read_bytes() for name, path in SOLVER_FILES.items()}
-        groups["defence"], plans["DEFENCE_PLAN"] = (
-            network_archive(defence.network),
-            defence.network.plan,
-        )
+        plans["DEFENCE_PLAN"] = read_defence(defence).network.plan
+        groups["defence"] = (defence / DEFENCE_FILE).read_bytes()
     modules = modules_in_order()
     imports = sorted({line for module in modules for line in module.outside_imports()})
     imports.sort(key=lambda line: line.startswith("from"))
-    header = "\n".join([f'"""{about}"""', "", *imports])
+    origin = [f"# Packed from the run {run!r}.", ""] if run else []
+    header = "\n".join([f'"""{about}"""', "", *origin, *imports])
     constants = {
         "STYLE": repr(style),
         **{name: pprint.pformat(plan, width=100, compact=True) for name, plan in plans.items()},

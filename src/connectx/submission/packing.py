@@ -12,7 +12,7 @@ from connectx.errors import ConnectXError
 from connectx.matches.openings import random_opening
 from connectx.matches.sandbox import MAX_UPLOAD_MEGABYTES
 from connectx.models.backend import Model
-from connectx.models.defence import defence_folder, read_defence
+from connectx.models.defence import defence_folder
 from connectx.models.export import check_parity, halved
 from connectx.models.loading import ModelHints, load_and_export
 from connectx.models.recent import default_model
@@ -37,7 +37,8 @@ def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[
     else:
         network, difference = smallest_faithful(*load_and_export(source, hints))
     home = defence_folder(source)
-    data = bundle(style, network, read_defence(home)).encode()
+    run = source.resolve() if source.is_dir() and source != assets.WEIGHTS else None
+    data = bundle(style, network, home, run.name if run else None).encode()
     defence = "the shipped defence" if home == assets.DEFENCE else "its own defence"
     if len(data) > MAX_UPLOAD_MEGABYTES * MEGABYTE:
         raise ConnectXError(
@@ -51,6 +52,8 @@ def pack_model(name: str | Path | None, style: str, hints: ModelHints) -> tuple[
         bytes=len(data),
         keras_difference=difference,
         defence=defence if style == "perfect" else None,
+        run=run.name if run else None,
+        run_folder=str(run) if run else None,
         **good_move_rates(network),
     )
 

@@ -30,6 +30,8 @@ class Packing:
     chance_good_moves: float | None = None  # on the same
     shipped_good_moves: float | None = None
     defence: str | None = None  # whose, in the perfect style
+    run: str | None = None  # its name, if the model is a run of the user's
+    run_folder: str | None = None  # absolute
 
     def __post_init__(self) -> None:
         rows, columns, inarow = self.board

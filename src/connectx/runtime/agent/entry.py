@@ -31,7 +31,7 @@ ANNOUNCED_SOLVERS: set[str] = set()  # by this load of the file
 
 def unpack_arrays(group: str) -> dict[str, np.ndarray]:
     with np.load(io.BytesIO(base64.b64decode(ARRAYS[group]))) as arrays:
-        return {name: arrays[name] for name in arrays if name != "version"}
+        return {name: arrays[name] for name in arrays if name not in ("version", "plan")}
 
 
 def unpack_equipment() -> tuple[SolverLoader, Defence]:
