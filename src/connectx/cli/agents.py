@@ -4,14 +4,14 @@ import argparse
 
 from connectx.cli.flags import Parser, settings_from
 from connectx.matches.players import Player, load_player
-from connectx.matches.sandbox import Conditions
+from connectx.matches.runner import Conditions
 from connectx.models.loading import ModelHints
 from connectx.submission.validation import ValidationSettings
 
 CLOCK_FLAGS = ("act_timeout", "bank")
 AGENT_HELP = (
-    "random, negamax, a rival such as mcts1000-book8, a .py file, a run, a Keras file or `shipped`;"
-    " a model plays alone unless :search or :perfect follows its name"
+    "random, negamax, a rival such as mcts1000-book8, a .py or .tar.gz file, a run, a model file"
+    " or `shipped`; a model plays alone unless :search or :perfect follows its name"
 )
 
 

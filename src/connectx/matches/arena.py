@@ -18,7 +18,7 @@ from connectx.matches.referee import Opening, PlayedGame, play_games
 from connectx.notation import format_moves
 from connectx.runtime.rules.board import Shape
 from connectx.settings import BoardSettings, setting
-from connectx.system.files import write_new_json
+from connectx.system.files import check_writable, write_new_json
 from connectx.system.jobs import Workers
 from connectx.system.progress import tracked
 
@@ -40,6 +40,20 @@ class ArenaSettings(BoardSettings):
         super().__post_init__()
         if self.games % 2:
             raise ConnectXError("--games must be even: each opening is played from both seats")
+
+
+def hold_arena(players: list[Player], settings: ArenaSettings, save: Path | None) -> dict[str, Any]:
+    """`save` is a folder for every game's replay."""
+    names = distinct_names([player.name for player in players])
+    keep = replay_saver(names, settings.shape, save) if save else None
+    return arena_report(names, play_round_robin(players, settings, keep), settings.shape)
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    return [
+        f"{name} #{names[: index + 1].count(name)}" if names.count(name) > 1 else name
+        for index, name in enumerate(names)
+    ]
 
 
 def varied_openings(settings: ArenaSettings) -> list[Opening]:
@@ -146,6 +160,7 @@ def conduct(player: int, results: Results) -> dict[str, Any]:
 
 def replay_saver(names: list[str], shape: Shape, folder: Path) -> Keeper:
     """Numbers the games on from any that are already there."""
+    check_writable(folder / "game.json")
     paths = (folder / f"game-{number:05}.json" for number in itertools.count(1))
 
     def save(seating: Seating, game: PlayedGame) -> None:
