@@ -1,10 +1,12 @@
 """Oracles that share no code with the product, and ways to make positions and agents."""
 
 import functools
+import io
 import json
 import platform
 import random
 import sys
+import tarfile
 import textwrap
 from types import SimpleNamespace
 
@@ -30,6 +32,21 @@ needs_x86_linux = pytest.mark.skipif(
 def write_agent(folder, source, name="agent.py"):
     (folder / name).write_text(textwrap.dedent(source))
     return folder / name
+
+
+def archive_of(members):
+    """A .tar.gz. Each name maps to its text, its bytes, or the fields of a header without any."""
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in members.items():
+            header = tarfile.TarInfo(name)
+            if isinstance(content, dict):
+                for field, value in content.items():
+                    setattr(header, field, value)
+                content = b""
+            data = textwrap.dedent(content).encode() if isinstance(content, str) else content
+            header.size = len(data)
+            archive.addfile(header, io.BytesIO(data))
+    return packed.getvalue()
 
 
 def moves_that_seem_to_take(seconds):

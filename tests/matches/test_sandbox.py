@@ -4,10 +4,12 @@ import textwrap
 
 import pytest
 
+from connectx.matches.agent_files import check_encoding, read_agent
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_env import configuration_of, kaggle_environments, observation_of
 from connectx.matches.players import load_player
-from connectx.matches.sandbox import Conditions, Sandbox, check_encoding, read_agent
+from connectx.matches.runner import Conditions
+from connectx.matches.sandbox import Sandbox
 from connectx.runtime.rules.board import LADDER
 from tests.helpers import after, moves_that_seem_to_take, write_agent
 

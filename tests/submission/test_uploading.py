@@ -12,7 +12,7 @@ from connectx.submission import kaggle_command, uploading
 from connectx.submission.records import Report, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
 from support.fake_kaggle import DATE, HANG_UP, KEY, FakeKaggle
-from tests.helpers import RANDOM_AGENT, needs_x86_linux, write_agent
+from tests.helpers import RANDOM_AGENT, archive_of, needs_x86_linux, write_agent
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +62,16 @@ def test_an_upload_is_sent_once_recorded_and_listed(cli, refusal, kaggle, file, 
     ).read_text() == '{"steps": []}'
     assert "Fetched 0 new" in cli("status")[1]
     assert kaggle.calls.count("CreateSubmission") == 1
+
+
+def test_an_archive_is_sent_as_one(cli, kaggle, project):
+    (file := project / "entry.tgz").write_bytes(source := archive_of({"main.py": RANDOM_AGENT}))
+    write_beside(file, Report(sha256_of(source), asdict(ValidationSettings()), True))
+    names, usual = [], kaggle.replies["StartSubmissionUpload"]
+    kaggle.replies["StartSubmissionUpload"] = lambda call: names.append(call["fileName"]) or usual
+    assert cli("submit", file, "--wait", 0)[0] == 0
+    assert (names, kaggle.uploaded) == (["submission.tar.gz"], source)
+    assert uploading.past_uploads()[0].copy.read_bytes() == source
 
 
 def test_a_dry_run_only_asks_for_the_quota(cli, kaggle, file):

@@ -4,9 +4,9 @@ import json
 import pytest
 
 from connectx.analysis.episodes import parse_episode
-from connectx.matches.sandbox import Conditions
+from connectx.matches.runner import Conditions
 from connectx.submission.validation import bank_left
-from tests.helpers import RANDOM_AGENT, moves_that_seem_to_take, write_agent
+from tests.helpers import RANDOM_AGENT, archive_of, moves_that_seem_to_take, write_agent
 
 SMALL = ("--rows", 4, "--columns", 4, "--inarow", 3, "--games", 4)
 LENIENT = ("--min-random", 0, "--min-negamax", 0)
@@ -52,6 +52,17 @@ def test_a_bom_fails_before_any_game(cli, project):
     status, out, _ = cli("validate", "bom.py")
     assert status == 1
     assert "without a byte-order mark" in out
+
+
+def test_an_archive_is_validated_by_the_ladders_packages_and_plays_anywhere(cli, project):
+    members = {"main.py": "import loky\nfrom brain import agent", "brain.py": RANDOM_AGENT}
+    (file := project / "entry.tar.gz").write_bytes(archive_of(members))
+    flags = ("--rows", 1, "--columns", 1, "--games", 2)
+    status, out, _ = cli("validate", file, *flags, *LENIENT)
+    assert (status, "it imports loky" in out) == (1, True)
+    assert cli("validate", file, *flags, *LENIENT, "--also-installed", "a, loky")[0] == 0
+    assert json.loads((project / "entry.tar.report.json").read_text())["entry"] == "agent"
+    assert json.loads(cli("arena", file, "random", "--games", 2, "--json")[1])["forfeits"] == []
 
 
 def test_bad_flags_and_files_get_one_line(refusal):

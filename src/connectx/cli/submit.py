@@ -8,7 +8,7 @@ from connectx.cli.kaggle_log import report_solver
 from connectx.cli.printing import plain, print_json
 from connectx.cli.validate import print_report
 from connectx.errors import ConnectXError
-from connectx.matches.sandbox import read_agent
+from connectx.matches.agent_files import read_agent
 from connectx.submission import kaggle_command as kaggle
 from connectx.submission.logs import saved_logs
 from connectx.submission.records import DEFAULT_FILE, Packing, note_on_board, read_beside, sha256_of

@@ -1,21 +1,30 @@
 """The ways that an agent file forfeits on Kaggle, each with its fix."""
 
+import re
 from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
 from connectx.errors import ConnectXError
+from connectx.matches.ladder_packages import NOT_ON_THE_LADDER, ON_THE_LADDER, PIP_NAMES
 from connectx.notation import why_illegal
 
 FIXES = {
     "encoding": "Save the file as UTF-8 without a byte-order mark.",
+    "archive": "Make a .tar.gz with main.py at its top, and only plain files: in the agent's"
+    " folder, run `tar -czf ../submission.tar.gz *`.",
+    "notebook": "Put `%%writefile submission.py` atop the agent's cell, run it, and use that file.",
     "too large": "Store the weights at lower precision, or use a smaller model.",
     "last callable": "Kaggle calls the last callable bound in the file. Define the agent after"
     " every other function, class and from-import, under a name not used before.",
     "__file__": "Kaggle runs the file's text, so there is no __file__. Inline what it was to find.",
-    "side file": "Only this one file is uploaded. Inline the data, or use `connectx pack`.",
+    "side file": "Only what you upload is there. Inline the data, use `connectx pack`, or put it in"
+    " a .tar.gz and open it by its absolute path, under /kaggle_simulations/agent/.",
     "project import": "connectx is not installed on Kaggle. Use `connectx pack`, which inlines it.",
     "needs numba": "numba fails to import on Kaggle's ladder. Catch ImportError and play without.",
-    "missing module": "Only this one file is uploaded. Inline the module, or do without it.",
+    "not installed": "The ladder has that package, so install it to validate or play this agent.",
+    "not on the ladder": "Do without it. `connectx pack` makes an ONNX model need only numpy.",
+    "missing module": "Inline the module, or put it beside main.py in a .tar.gz and import it at"
+    " the top of main.py. If you know that the ladder has it, name it in --also-installed.",
     "numba cache": "Remove cache=True: the cache of an exec'd file fails in the next process.",
     "exit": "Return a column. sys.exit ends the runner's process.",
     "exception": "Fix the error in the traceback.",
@@ -26,6 +35,10 @@ FIXES = {
     "hang": "Check the clock inside every long loop, and return the best move so far.",
     "spent bank": "Time over actTimeout comes out of remainingOverageTime. Watch it, and hurry.",
 }
+# As Keras, ctypes, TensorFlow and torch say it, none of them by FileNotFoundError.
+MISSING_FILE = re.compile(
+    r"File not found|No such file|No file or directory|file\S* .*does not exist"
+)
 
 
 @dataclass(eq=False)
@@ -71,18 +84,30 @@ def diagnose(reply: dict[str, Any], columns: int) -> tuple[str, str]:
         return "None", "it returned None"
     if "wrong_type" in reply:
         return "wrong type", f"it returned {reply['message']}, a {reply['wrong_type']}"
+    if reply["module"] and (diagnosis := diagnose_import(reply["module"])):
+        return diagnosis
     error, message = reply["error"], reply["message"]
     return kind_of_error(error, message), f"it raised {error}: {message}"
+
+
+def diagnose_import(module: str) -> tuple[str, str] | None:
+    if module in ON_THE_LADDER:
+        command = f"pip install {PIP_NAMES.get(module, module)}"
+        return "not installed", f"it imports {module}, which is not installed here ({command})"
+    if module in NOT_ON_THE_LADDER:
+        kind = "project import" if module == "connectx" else "not on the ladder"
+        return kind, f"it imports {module}, which the ladder does not have"
+    if module.partition(".")[0] in ON_THE_LADDER:  # a part that this version lacks
+        return None
+    return "missing module", f"it imports {module}, which Kaggle is not known to find"
 
 
 def kind_of_error(error: str, message: str) -> str:
     if error == "ImportError" and "Numba" in message:
         return "needs numba"
-    if error == "ModuleNotFoundError":
-        return "project import" if "connectx" in message else "missing module"
     if error == "NameError" and "__file__" in message:
         return "__file__"
-    if "File not found" in message:  # Keras raises this as a ValueError
+    if MISSING_FILE.search(message):
         return "side file"
     known = {
         "FileNotFoundError": "side file",

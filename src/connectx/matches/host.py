@@ -5,12 +5,12 @@ stdout, which the agent cannot reach by printing.
 """
 
 import contextlib
-import errno
 import faulthandler
 import io
 import json
 import os
 import random
+import runpy
 import signal
 import sys
 import time
@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np  # Kaggle's harness has imported it before any agent's clock starts
 
 LOG_CHARACTERS = 2000
-SYSTEM_FOLDERS = ("/dev", "/etc", "/lib", "/proc", "/sys", "/usr/lib", "/usr/share", "/System")
+HERE = os.path.dirname(__file__)
 
 
 class Struct(dict[str, Any]):
@@ -38,29 +38,6 @@ class ShortLog(io.StringIO):
         return len(text)
 
 
-class NumbaCacheError(RuntimeError):
-    pass
-
-
-def hide_side_files(agent_path: str) -> None:
-    """Make files that an upload would leave behind fail here as they will there."""
-    folders = (os.getcwd(), sys.prefix, sys.base_prefix, *SYSTEM_FOLDERS, *sys.path)
-    visible = tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
-    visible += tuple(os.path.join(os.path.abspath(folder), "") for folder in folders)
-    cache_prefix = os.path.basename(agent_path).removesuffix("py")
-
-    def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or isinstance(arguments[0], int):
-            return
-        path, flags = os.path.abspath(os.fsdecode(arguments[0])), arguments[2]
-        if os.path.basename(path).startswith(cache_prefix) and ".nbi" in path:
-            raise NumbaCacheError("a function in this file is compiled with cache=True")
-        if not path.startswith(visible) and not flags & os.O_CREAT and os.path.isfile(path):
-            raise FileNotFoundError(errno.ENOENT, "It will not be uploaded", path)
-
-    sys.addaudithook(audit)
-
-
 class Host:
     def __init__(self, path: str) -> None:
         self.path = path
@@ -70,7 +47,9 @@ class Host:
         with open(self.path, encoding="utf-8") as file:
             code = compile(file.read(), self.path, "exec")
         namespace: dict[str, Any] = {}
+        sys.path.append(os.path.dirname(self.path))
         exec(code, namespace)
+        sys.path.pop()  # as Kaggle does, even if the agent has appended another
         self.callables = {name: value for name, value in namespace.items() if callable(value)}
         if not self.callables:
             raise LookupError("the file defines no function")
@@ -118,26 +97,34 @@ def describe_error(error: BaseException) -> dict[str, Any]:
     return {
         "error": type(error).__name__,
         "message": str(error)[:500],
+        "module": error.name if isinstance(error, ModuleNotFoundError) else None,
         "traceback": "".join(report.format())[-LOG_CHARACTERS:],
     }
 
 
 def is_ours(filename: str) -> bool:
-    return os.path.dirname(filename) == os.path.dirname(__file__)
+    return os.path.dirname(filename) == HERE
 
 
-def main(path: str, crash_log: str, seed: str) -> None:
+def sibling(name: str) -> dict[str, Any]:
+    """By its path, to leave the agent's imports every name."""
+    return runpy.run_path(os.path.join(HERE, f"{name}.py"))
+
+
+def main(
+    path: str, crash_log: str, seed: int, also_installed: list[str] | None, started: float
+) -> None:
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
     crashes = os.open(crash_log, os.O_WRONLY | os.O_CREAT)
     faulthandler.enable(crashes)
-    sys.modules["connectx"] = None  # type: ignore[assignment]
     signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a worker passes on the signals that it blocks
-    random.seed(int(seed))
-    np.random.seed(int(seed))
-    hide_side_files(path)
+    random.seed(seed)
+    np.random.seed(seed)
+    sibling("ladder_packages")["LadderFinder"](also_installed).install()
+    sibling("side_files")["SideFiles"](path, started).hide()
 
     host, pid = Host(path), os.getpid()
     print("{}", file=replies, flush=True)  # ready
@@ -154,4 +141,4 @@ def main(path: str, crash_log: str, seed: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(**json.loads(sys.argv.pop()))

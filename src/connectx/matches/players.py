@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import os
 import pickle
 import random
 import sys
@@ -17,6 +18,7 @@ import numpy as np
 from connectx import assets
 from connectx.compiling import cached_prove
 from connectx.errors import ConnectXError, first_line
+from connectx.matches.agent_files import check_loadable, is_agent_file, read_agent
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.functions import AgentFunction, FunctionRunner
 from connectx.matches.kaggle_env import (
@@ -27,7 +29,7 @@ from connectx.matches.kaggle_env import (
     observation_of,
 )
 from connectx.matches.runner import Conditions, Runner
-from connectx.matches.sandbox import Sandbox, check_encoding, read_agent
+from connectx.matches.sandbox import Sandbox
 from connectx.models.defence import defence_folder, read_defence
 from connectx.models.loading import ModelHints, load_network
 from connectx.models.store import locate_model, run_folder
@@ -195,10 +197,10 @@ def load_player(
         return Player(name)
     if not run_folder(name).is_dir() and (rival := Rival.named(name)):
         return RivalPlayer(name, rival)
-    if name.endswith(".py"):
+    if is_agent_file(file := Path(os.path.expanduser(name))):
         try:
-            source = read_agent(Path(name).expanduser())
-            check_encoding(source)
+            source = read_agent(file)
+            check_loadable(source)
         except Forfeit as forfeit:
             raise ConnectXError(f"{name}: {forfeit.cause}. {forfeit.fix}") from forfeit
         return FilePlayer(name, source, conditions or Conditions())

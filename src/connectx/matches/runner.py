@@ -2,7 +2,8 @@
 
 import abc
 import math
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
 from connectx.matches.forfeits import Forfeit, judge_reply
@@ -16,6 +17,8 @@ class Conditions:
     numba: bool = True
     slowdown: float = 1
     python: str = ""  # another environment's, in place of this one
+    also_installed: tuple[str, ...] | None = None  # besides the ladder's packages; None allows all
+    started: float = field(default_factory=time.time)  # files from before this are side files
 
     def time_limits(self) -> dict[str, float]:
         """For the configuration, which has an obsolete twin of each limit. Agents read them all."""

@@ -1,9 +1,8 @@
-"""An agent file in a child process of its own, on Kaggle's clock.
+"""An agent's file or archive in a child process of its own, on Kaggle's clock.
 
 This guards against accidents, not malice: the file runs with the user's own rights.
 """
 
-import codecs
 import contextlib
 import json
 import os
@@ -17,40 +16,19 @@ from pathlib import Path
 from typing import Any, Self
 
 from connectx.errors import ConnectXError
+from connectx.matches.agent_files import MAX_UPLOAD_MEGABYTES as MAX_UPLOAD_MEGABYTES
 from connectx.matches.forfeits import Forfeit
+from connectx.matches.kaggle_folder import Installed, installed
 from connectx.matches.runner import Conditions as Conditions
 from connectx.matches.runner import Runner
 from connectx.matches.throttle import slowed
-from connectx.system.files import MEGABYTE, reading
-from connectx.system.scratch import scratch_folder
 
 HOST = Path(__file__).with_name("host.py")
-MAX_UPLOAD_MEGABYTES = 100
 START_SECONDS = 120
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 2  # for the host's own watchdog to write a traceback before it is killed
 # On the ladder numba is installed, so it can be found, and its error is no ModuleNotFoundError.
 LADDER_NUMBA = 'raise ImportError("Numba needs NumPy 2.0 or less. Got NumPy 2.4.")'
-
-
-def read_agent(path: Path) -> bytes:
-    """The file's bytes. Raises Forfeit if Kaggle could not even load them."""
-    with reading(path):
-        size = path.stat().st_size
-        if size > MAX_UPLOAD_MEGABYTES * MEGABYTE:
-            cause = f"it is {size / MEGABYTE:.1f} MB; Kaggle takes {MAX_UPLOAD_MEGABYTES}"
-            raise Forfeit("too large", cause)
-        return path.read_bytes()
-
-
-def check_encoding(source: bytes) -> None:
-    if source.startswith(codecs.BOM_UTF8):
-        raise Forfeit("encoding", "it starts with a byte-order mark (BOM)")
-    try:
-        source.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = source.count(b"\n", 0, error.start) + 1
-        raise Forfeit("encoding", f"line {line} is not UTF-8") from error
 
 
 class Sandbox(Runner):
@@ -65,11 +43,9 @@ class Sandbox(Runner):
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as cleanup:
-            root = cleanup.enter_context(scratch_folder())
-            self.crash_log, folder = root / "crash.log", root / "agent"
-            folder.mkdir()
-            (folder / "main.py").write_bytes(self.source)
-            self.process = cleanup.enter_context(self.start_host(folder))
+            files = cleanup.enter_context(installed(self.source))
+            self.crash_log = files.scratch / "crash.log"
+            self.process = cleanup.enter_context(self.start_host(files))
             cleanup.callback(self.kill)
             if self.receive(START_SECONDS) is None:
                 raise ConnectXError("could not start a Python process for the agent")
@@ -81,17 +57,24 @@ class Sandbox(Runner):
         with contextlib.suppress(BrokenPipeError):
             self.cleanup.close()
 
-    def start_host(self, folder: Path) -> subprocess.Popen[bytes]:
-        arguments = [str(folder / "main.py"), str(self.crash_log), str(self.seed % 2**32)]
+    def start_host(self, files: Installed) -> subprocess.Popen[bytes]:
+        folder, python = files.working_folder, self.conditions.python or sys.executable
+        arguments = {
+            "path": str(files.main),
+            "crash_log": str(self.crash_log),
+            "seed": self.seed % 2**32,
+            "also_installed": self.conditions.also_installed,
+            "started": self.conditions.started,
+        }
         private = ("KAGGLE_", "RAY_AUTH_", "TF_ENABLE_ONEDNN_OPTS", "PYTHONPATH")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(private)}
         environment |= {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONHASHSEED": "0"}
         if not self.conditions.numba:
-            (packages := folder.with_name("packages")).mkdir()
+            (packages := files.scratch / "packages").mkdir()
             (packages / "numba.py").write_text(LADDER_NUMBA)
             environment["PYTHONPATH"] = str(packages)
         return subprocess.Popen(
-            [self.conditions.python or sys.executable, "-P", HOST, *arguments],
+            [*files.launcher, python, "-P", HOST, json.dumps(arguments)],
             cwd=folder,
             env=environment | {"PYTHONUSERBASE": site.getuserbase()},
             stdin=subprocess.PIPE,

@@ -10,7 +10,8 @@ from typing import Any
 from connectx.errors import ConnectXError
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_env import failing_action, kaggle_environments, make_environment
-from connectx.matches.sandbox import Conditions, Sandbox
+from connectx.matches.runner import Conditions
+from connectx.matches.sandbox import Sandbox
 from connectx.runtime.rules.board import Shape
 
 ITSELF = "itself"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError
+from connectx.matches.archives import is_archive
 from connectx.submission import kaggle_command as kaggle
 from connectx.submission.records import RECORD_VERSION, SUBMISSIONS, Packing, read_beside, sha256_of
 from connectx.system.files import sole_use_of, write_bytes
@@ -32,6 +33,7 @@ class Upload:
     ref: int | None = None
     score: str = ""
     error: str = ""
+    is_archive: bool = False
 
     def __post_init__(self) -> None:
         if Path(self.folder).name != self.folder:
@@ -39,7 +41,7 @@ class Upload:
 
     @property
     def copy(self) -> Path:
-        return UPLOADS / self.folder / "submission.py"
+        return UPLOADS / self.folder / f"submission{'.tar.gz' if self.is_archive else '.py'}"
 
     def save(self) -> None:
         write_record(self.copy.with_name(UPLOAD_FILE), RECORD_VERSION, self)
@@ -63,7 +65,8 @@ def plan_upload(file: Path, source: bytes, message: str, again: bool) -> Upload:
     model = packing.model if packing else None
     # The tag lets `status` find the entry even if the reply to the upload is lost.
     folder = f"{time.strftime('%Y%m%d-%H%M%S')}-{sha256[:8]}"
-    return Upload(folder, str(file), sha256, model, f"{message or file.name} [{folder}]")
+    message = f"{message or file.name} [{folder}]"
+    return Upload(folder, str(file), sha256, model, message, is_archive=is_archive(source))
 
 
 def see_status() -> str:

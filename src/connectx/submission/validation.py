@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from connectx.analysis.exam import built_in_exam
+from connectx.matches.agent_files import check_loadable, read_agent
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_env import BUILT_IN_AGENTS
-from connectx.matches.sandbox import Conditions, check_encoding, read_agent
+from connectx.matches.runner import Conditions
 from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK
 from connectx.runtime.solver.loader import SOLVER_LINE
 from connectx.settings import BoardSettings, setting
@@ -38,6 +39,7 @@ class ValidationSettings(BoardSettings):
     act_timeout: float = setting(ACT_TIMEOUT, "free seconds a move", 0.01, ACT_TIMEOUT)
     bank: float = setting(BANK, "seconds of overage a game", 0, BANK)
     seed: int = setting(0, "reproduces the games", 0, 2**32 - 1)
+    also_installed: str = setting("", "modules that you know the ladder has, with commas between")
 
 
 def validate_file(file: Path, settings: ValidationSettings) -> Report:
@@ -57,7 +59,7 @@ def validate_file(file: Path, settings: ValidationSettings) -> Report:
 def validate_source(source: bytes, settings: ValidationSettings) -> Report:
     report = Report(sha256_of(source), asdict(settings))
     try:
-        check_encoding(source)
+        check_loadable(source)
     except Forfeit as forfeit:
         report.fail_by(forfeit)
         return report
@@ -73,7 +75,8 @@ def validate_source(source: bytes, settings: ValidationSettings) -> Report:
 
 
 def plan_trials(source: bytes, settings: ValidationSettings) -> list[Trial]:
-    ladder = Conditions(settings.act_timeout, settings.bank, numba=False)
+    modules = tuple(settings.also_installed.replace(",", " ").split())
+    ladder = Conditions(settings.act_timeout, settings.bank, numba=False, also_installed=modules)
     mended = replace(ladder, numba=True)
     games = [(ITSELF, 0, ladder)]  # as on Kaggle, the first game is against a copy
     for conditions, count in ((ladder, settings.games), (mended, GAMES_WITH_NUMBA)):

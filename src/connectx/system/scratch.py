@@ -19,9 +19,9 @@ JANITOR = ["/bin/sh", "-c", 'read _; exec "$@"', "janitor", sys.executable, "-P"
 
 
 @contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(folder: Path | None = None) -> Iterator[Path]:
     """To tie a child process and all its descendants to it, make it that child's TMPDIR."""
-    folder = Path(tempfile.gettempdir(), f"connectx-{os.urandom(8).hex()}")
+    folder = folder or Path(tempfile.gettempdir(), f"connectx-{os.urandom(8).hex()}")
     with subprocess.Popen(
         [*JANITOR, folder], stdin=subprocess.PIPE, start_new_session=True
     ) as janitor:
