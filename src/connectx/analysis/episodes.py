@@ -1,4 +1,4 @@
-"""Signature Kaggle's episodes, of any age, into a list of moves."""
+"""Reading Kaggle's episodes, of any age, into a list of moves."""
 
 import itertools
 from collections.abc import Iterable
@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from connectx.analysis.saved_replays import NoReplay, replays_in
 from connectx.errors import ConnectXError
 from connectx.matches.kaggle_env import GIVEN_PLIES_KEY
 from connectx.notation import positions_along, why_illegal
 from connectx.runtime.rules.board import Shape
 from connectx.runtime.rules.position import Position
 from connectx.settings import BoardSettings
-from connectx.system.files import read_json
+from connectx.system.files import read_bytes
 
 MAX_REPLAY_MEGABYTES = 50
+REPLAY_SUFFIXES = (".json", ".html", ".htm", ".ipynb")
 # What `validate`, `pack` and `submit` leave beside replays.
 OTHER_RECORDS = (".report.json", ".pack.json", "-logs.json", "upload.json")
 FAILURES = {
@@ -32,6 +34,7 @@ class Episode:
     positions: list[Position]  # the empty board, then after each move
     forfeits: dict[int, str]  # the cause, by seat from 0
     given_plies: int  # the first moves, which no player chose
+    refused_move: int | None = None  # the column that a forfeit was for
 
     @property
     def points(self) -> list[float] | None:
@@ -45,25 +48,59 @@ class Episode:
 
 
 def replay_files(paths: Iterable[Path]) -> list[Path]:
+    """Folders are searched. A file that is named twice counts once."""
     files: dict[Path, Path] = {}
     for path in paths:
-        found = [f for f in sorted(path.rglob("*.json")) if is_replay_name(f.name)]
+        found = [file for file in sorted(path.rglob("*")) if is_replay_file(file, path)]
         if path.is_dir() and not found:
-            raise ConnectXError(f"{path} has no .json replays")
+            raise ConnectXError(f"{path} has no .json replays, nor pages or notebooks with any")
         files |= {file.resolve(): file for file in found or [path]}
     return list(files.values())
 
 
-def is_replay_name(name: str) -> bool:
-    return not name.startswith(".") and not name.endswith(OTHER_RECORDS)
+def is_replay_file(file: Path, folder: Path) -> bool:
+    """Most pages and notebooks are about other things, and are passed over in silence."""
+    suffix = file.suffix.lower()
+    is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    if is_hidden or suffix not in REPLAY_SUFFIXES or file.name.endswith(OTHER_RECORDS):
+        return False
+    return suffix == ".json" or not isinstance(try_episodes(file).get(str(file)), NoReplay)
+
+
+def read_episodes(path: Path) -> list[Episode]:
+    """Every game in a replay, a saved page or a notebook."""
+    episodes = []
+    for found in try_episodes(path).values():
+        if isinstance(found, ConnectXError):
+            raise found
+        episodes.append(found)
+    return episodes
 
 
 def read_episode(path: Path) -> Episode:
-    replay = read_json(path, MAX_REPLAY_MEGABYTES)
+    episode, *others = read_episodes(path)
+    if others:
+        raise ConnectXError(f"{path} holds {1 + len(others)} games, not one")
+    return episode
+
+
+def try_episodes(path: Path) -> dict[str, Episode | ConnectXError]:
     try:
-        return parse_episode(replay)
+        return episodes_in(read_bytes(path, MAX_REPLAY_MEGABYTES), str(path))
     except ConnectXError as error:
-        raise ConnectXError(f"{path}: {error}") from error
+        return {str(path): error}
+
+
+def episodes_in(data: bytes, file: str) -> dict[str, Episode | ConnectXError]:
+    """By name. A damaged game gives its error, so that it does not cost the others."""
+    replays, episodes = replays_in(data, file), dict[str, Episode | ConnectXError]()
+    for number, replay in enumerate(replays, start=1):
+        name = f"{file}, game {number}" if len(replays) > 1 else file
+        try:
+            episodes[name] = parse_episode(replay)
+        except ConnectXError as error:
+            episodes[name] = ConnectXError(f"{name}: {error}")
+    return episodes
 
 
 def parse_episode(replay: Any) -> Episode:
@@ -73,15 +110,20 @@ def parse_episode(replay: Any) -> Episode:
         raise ConnectXError(f"a replay of {str(replay['name'])[:40]!r}, not of connectx")
     try:
         shape = board_of(replay.get("configuration", {}))
-        moves, forfeits = read_steps(replay["steps"], shape)
+        moves, ending = read_moves(replay["steps"]), replay["steps"][-1][:2]
+        causes = {seat: failure_of(record, shape) for seat, record in enumerate(ending)}
+        forfeits = {seat: cause for seat, cause in causes.items() if cause}
+        refused_move = refused_column(ending[len(moves) % 2])
         info = replay.get("info") or {}
         names, given_plies = info.get("TeamNames") or [], max(int(info.get(GIVEN_PLIES_KEY, 0)), 0)
         teams = [str(names[s]) if s < len(names) else f"player {s + 1}" for s in (0, 1)]
         positions = positions_along(moves, shape)
         check_boards(replay["steps"], positions)
     except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise ConnectXError(f"damaged replay: {type(error).__name__}: {error}") from error
-    return Episode(shape, teams, moves, positions, forfeits, given_plies)
+        raise ConnectXError("damaged replay: its steps are not as Kaggle writes them") from error
+    return Episode(
+        shape, teams, moves, positions, forfeits, min(given_plies, len(moves)), refused_move
+    )
 
 
 def board_of(configuration: dict[str, Any]) -> Shape:
@@ -92,7 +134,7 @@ def board_of(configuration: dict[str, Any]) -> Shape:
         raise ConnectXError(str(error).removeprefix("--")) from error  # it is no flag here
 
 
-def read_steps(steps: list[Any], shape: Shape) -> tuple[list[int], dict[int, str]]:
+def read_moves(steps: list[Any]) -> list[int]:
     """A step's move belongs to the seat that was ACTIVE in the step before."""
     moves: list[int] = []
     for before, step in itertools.pairwise(steps):
@@ -105,20 +147,22 @@ def read_steps(steps: list[Any], shape: Shape) -> tuple[list[int], dict[int, str
         if seat != len(moves) % 2 or not isinstance(step[seat]["action"], int):
             raise ConnectXError(f"step {len(moves) + 1} has no move by the side whose turn it is")
         moves.append(step[seat]["action"])
-    causes = {seat: failure_of(record, shape) for seat, record in enumerate(steps[-1][:2])}
-    return moves, {seat: cause for seat, cause in causes.items() if cause}
+    return moves
 
 
 def board_in(step: list[Any]) -> Any:
     return step[0]["observation"]["board"]
 
 
+def refused_column(record: dict[str, Any]) -> int | None:
+    is_invalid, action = record["status"].upper().startswith("INVALID"), record.get("action")
+    return action if is_invalid and isinstance(action, int) else None
+
+
 def failure_of(record: dict[str, Any], shape: Shape) -> str | None:
-    status, action = record["status"], record.get("action")
-    if status.upper().startswith("INVALID") and isinstance(action, int):
-        state = why_illegal(action, shape.columns)
-        return f"it played column {action + 1} (from 1), which {state}"
-    return FAILURES.get(status)
+    if (column := refused_column(record)) is None:
+        return FAILURES.get(record["status"])
+    return f"it played column {column + 1} (from 1), which {why_illegal(column, shape.columns)}"
 
 
 def check_boards(steps: list[Any], positions: list[Position]) -> None:

@@ -2,24 +2,27 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from connectx.analysis.endings import change_of
 from connectx.analysis.review import Review, review_files
 from connectx.cli.flags import Parser
-from connectx.cli.printing import plain, print_json, print_table, results, value_word
+from connectx.cli.printing import plain, print_json, print_table, results
 
 VALUE_MARKS = {1: "+", 0: "=", -1: "-", None: "?"}
-ENDINGS = {
-    (1, 0): "the first player won",
-    (0, 1): "the second player won",
-    (0.5, 0.5): "drawn",
-    (0, 0): "both lost",
-}
+KEY = (
+    "Columns count from 1. Values are the first player's:"
+    " + wins, = draws, - loses, ? too large to solve."
+)
 SUMMARY_ROWS = 15
 
 
 def main(arguments: list[str]) -> bool:
     parser = Parser("review")
     parser.add_argument(
-        "replays", nargs="+", type=Path, metavar="REPLAY", help="a replay, or a folder of them"
+        "replays",
+        nargs="+",
+        type=Path,
+        metavar="REPLAY",
+        help="a replay, a saved page or notebook that shows games, or a folder of these",
     )
     parser.add_argument(
         "--team", help="whose side to sum up from (default: the team in the most games)"
@@ -30,7 +33,7 @@ def main(arguments: list[str]) -> bool:
     if flags.json:
         print_json(report)
     elif report["games"]:
-        print("Columns count from 1. Values are the first player's: + wins, = draws, - loses.")
+        print(KEY)
         for game in report["games"]:
             print(plain("\n".join(describe_game(game))))
         if len(report["games"]) > 1:
@@ -42,20 +45,18 @@ def main(arguments: list[str]) -> bool:
 
 def describe_game(game: Review) -> list[str]:
     teams = [" ".join(team.split()) for team in game["teams"]]
-    ending = ENDINGS.get(tuple(game["points"] or ()), "unfinished")
     lines = [
-        f"\n{game['file']}: {teams[0]} v {teams[1]}, {ending}",
+        f"\n{game['name']}: {teams[0]} v {teams[1]}, {game['result']}",
+        f"  why     {game['explanation']}",
         f"  moves   {game['moves']}",
         f"  values {''.join(VALUE_MARKS[value] for value in game['values'])}",
     ]
+    if plies := game["opening_plies"]:
+        lines.append(f"  the opening was random up to move {plies}")
     for mistake in game["mistakes"]:
-        change = (
-            f"a {value_word(mistake['value_before'])} into a {value_word(mistake['value_after'])}"
-        )
-        right = ", ".join(map(str, mistake["right_columns"])) or "unknown"
         lines.append(
             f"  move {mistake['move']}: {teams[mistake['seat'] - 1]} played {mistake['column']},"
-            f" turning {change}. Right: {right}."
+            f" turning {change_of(mistake)}. {mistake['advice']}"
         )
     return lines + [f"  {teams[f['seat'] - 1]} forfeited: {f['cause']}." for f in game["forfeits"]]
 

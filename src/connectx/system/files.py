@@ -1,4 +1,4 @@
-"""Signature what people save, and writing files whole or not at all."""
+"""Reading what people save, and writing files whole or not at all."""
 
 import contextlib
 import fcntl
@@ -142,12 +142,16 @@ def reading(path: Path) -> Iterator[None]:
         raise ConnectXError(f"cannot read {path}: {error.strerror}") from error
 
 
-def read_text(path: Path, max_megabytes: int) -> str:
+def read_bytes(path: Path, max_megabytes: int) -> bytes:
     with reading(path), path.open("rb") as file:
         data = file.read(max_megabytes * MEGABYTE + 1)
     if len(data) > max_megabytes * MEGABYTE:
         raise ConnectXError(f"{path} is over the limit of {max_megabytes} MB")
-    return decode_text(data, path)
+    return data
+
+
+def read_text(path: Path, max_megabytes: int) -> str:
+    return decode_text(read_bytes(path, max_megabytes), path)
 
 
 def decode_text(data: bytes, name: object) -> str:
