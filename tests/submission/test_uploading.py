@@ -9,7 +9,7 @@ import pytest
 from connectx.matches.kaggle_env import make_environment
 from connectx.runtime.rules.board import LADDER
 from connectx.submission import kaggle_command, uploading
-from connectx.submission.records import Report, sha256_of, write_beside
+from connectx.submission.records import Packing, Report, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings
 from support.fake_kaggle import DATE, HANG_UP, KEY, FakeKaggle
 from tests.helpers import RANDOM_AGENT, archive_of, needs_x86_linux, write_agent
@@ -72,6 +72,14 @@ def test_an_archive_is_sent_as_one(cli, kaggle, project):
     assert cli("submit", file, "--wait", 0)[0] == 0
     assert (names, kaggle.uploaded) == (["submission.tar.gz"], source)
     assert uploading.past_uploads()[0].copy.read_bytes() == source
+
+
+def test_the_default_message_names_the_run(file):
+    source, run = file.read_bytes(), {"run": "wide-dqn", "run_folder": "/runs/wide-dqn"}
+    write_beside(file, Packing(sha256_of(source), "m", "network", [6, 7, 4], 1, None, None, **run))
+    upload = uploading.plan_upload(file, source, "", again=False)
+    assert upload.message == f"agent.py from wide-dqn [{upload.folder}]"
+    assert upload.run_folder == "/runs/wide-dqn"
 
 
 def test_a_dry_run_only_asks_for_the_quota(cli, kaggle, file):

@@ -1,6 +1,6 @@
 """Telling the user which solver ran on Kaggle, for `submit` and `status` alike."""
 
-from connectx.cli.printing import plain
+from connectx.display import plain
 from connectx.errors import ConnectXError
 from connectx.runtime.solver.loader import INTERPRETER, MACHINE_CODE, NUMBA
 from connectx.submission.entries import log_folder

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from connectx.cli.flags import Parser, at_least
 from connectx.cli.kaggle_log import report_solver
-from connectx.cli.printing import plain, print_json
-from connectx.cli.validate import print_report
+from connectx.cli.printing import print_json
+from connectx.cli.validate import FILE_HELP, print_report
+from connectx.display import plain
 from connectx.errors import ConnectXError
 from connectx.matches.agent_files import read_agent
 from connectx.submission import kaggle_command as kaggle
@@ -26,10 +27,10 @@ from connectx.submission.validation import ValidationSettings, has_passed, valid
 
 def main(arguments: list[str]) -> bool:
     parser = Parser("submit")
+    parser.add_argument("file", type=Path, nargs="?", default=DEFAULT_FILE, help=FILE_HELP)
     parser.add_argument(
-        "file", type=Path, nargs="?", default=DEFAULT_FILE, help=f"default {DEFAULT_FILE}"
+        "-m", "--message", default="", help="its description on Kaggle (default: its name and run)"
     )
-    parser.add_argument("-m", "--message", default="", help="its description on Kaggle")
     parser.add_argument("--dry-run", action="store_true", help="do everything but upload")
     parser.add_argument("--again", action="store_true", help="upload bytes that were sent before")
     parser.add_argument(

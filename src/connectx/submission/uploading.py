@@ -34,6 +34,7 @@ class Upload:
     score: str = ""
     error: str = ""
     is_archive: bool = False
+    run_folder: str | None = None  # of the run that it was packed from
 
     def __post_init__(self) -> None:
         if Path(self.folder).name != self.folder:
@@ -62,11 +63,18 @@ def plan_upload(file: Path, source: bytes, message: str, again: bool) -> Upload:
     if not again:
         refuse_repeat(sha256)
     packing = read_beside(file, Packing, source)
-    model = packing.model if packing else None
+    message = message or file.name + (f" from {packing.run}" if packing and packing.run else "")
     # The tag lets `status` find the entry even if the reply to the upload is lost.
     folder = f"{time.strftime('%Y%m%d-%H%M%S')}-{sha256[:8]}"
-    message = f"{message or file.name} [{folder}]"
-    return Upload(folder, str(file), sha256, model, message, is_archive=is_archive(source))
+    return Upload(
+        folder,
+        str(file),
+        sha256,
+        model=packing.model if packing else None,
+        message=f"{message} [{folder}]",
+        is_archive=is_archive(source),
+        run_folder=packing.run_folder if packing else None,
+    )
 
 
 def see_status() -> str:
