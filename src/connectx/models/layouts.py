@@ -7,6 +7,7 @@ from typing import Any
 from connectx.errors import ConnectXError
 from connectx.runtime.network.encoding import (
     BY_COLUMN,
+    CHANNELS_FIRST,
     CHANNELS_LAST,
     LAYOUTS,
     PLANES,
@@ -52,26 +53,23 @@ def without_ones(lengths: list[int]) -> list[int]:
 def fit_layout(input_shape: list[int], shape: Shape, layout: str) -> dict[str, Any]:
     """The arguments with which `encode` fills an input of that shape."""
     planes, cells = layout_size(shape, layout)
-    # Some models were fed Kaggle's list reshaped to columns by rows, with no transposing.
-    grids = [list(grid_of(shape, layout)), [shape.columns, shape.rows]]
-    boards = [[cells]] + grids * (cells == shape.cells)
-
-    def fits(*arrangements: list[int]) -> bool:
-        return any(without_ones(input_shape) == without_ones(one) for one in arrangements)
-
-    is_flat = fits([planes * cells])
-    first = is_flat or fits(*([planes, *board] for board in boards))
-    last = planes > 1 and fits(*([*board, planes] for board in boards))
-    if CHANNELS_LAST in split_layout(layout)[1]:
-        first, last = False, is_flat or last
-    if first == last:
-        problem = "could have its channels first or last for" if first else "does not fit"
-        raise ConnectXError(
-            f"the model's input {tuple(input_shape)} {problem} the layout {layout!r},"
-            f" which has {planes} plane(s) of {cells} numbers"
-            f" for {shape.rows} rows by {shape.columns} columns"
-        )
-    return {"layout": layout, "input_shape": input_shape, "channels_last": last}
+    qualifiers = split_layout(layout)[1]
+    boards = [[cells]]
+    if cells == shape.cells:
+        # Some models were fed Kaggle's list reshaped to columns by rows, with no transposing.
+        boards += [list(grid_of(shape, layout)), [shape.columns, shape.rows]]
+    arrangements = [([planes * cells], False), ([planes * cells], True)]  # with channels last?
+    for board in boards:
+        arrangements += [([*board, planes], True)] * (planes > 1) + [([planes, *board], False)]
+    for lengths, is_last in arrangements:
+        is_wanted = (CHANNELS_FIRST if is_last else CHANNELS_LAST) not in qualifiers or planes == 1
+        if is_wanted and without_ones(lengths) == without_ones(input_shape):
+            return {"layout": layout, "input_shape": input_shape, "channels_last": is_last}
+    raise ConnectXError(
+        f"the model's input {tuple(input_shape)} does not fit the layout {layout!r},"
+        f" which has {planes} plane(s) of {cells} numbers"
+        f" for {shape.rows} rows by {shape.columns} columns"
+    )
 
 
 def likely_grids(size: list[int], output_sizes: list[int], layout: str) -> set[tuple[int, int]]:

@@ -9,8 +9,8 @@ import numpy as np
 from connectx import assets
 from connectx.analysis.exam import built_in_exam
 from connectx.errors import ConnectXError
+from connectx.matches.agent_files import MAX_UPLOAD_MEGABYTES
 from connectx.matches.openings import random_opening
-from connectx.matches.sandbox import MAX_UPLOAD_MEGABYTES
 from connectx.models.backend import Model
 from connectx.models.defence import defence_folder
 from connectx.models.export import check_parity, halved

@@ -16,8 +16,8 @@ from connectx.runtime.rules.batch import Batch, bitboards, bitboards_to_bytes
 from connectx.runtime.rules.board import UP, Shape, line_starts, playable_cells, safe_cells
 from connectx.runtime.rules.position import cell_bit_indices
 
-QUALIFIERS = ("swapped", "bottom-first", "by-column", "channels-last")
-SWAPPED, BOTTOM_FIRST, BY_COLUMN, CHANNELS_LAST = QUALIFIERS
+QUALIFIERS = ("swapped", "bottom-first", "by-column", "channels-first", "channels-last")
+SWAPPED, BOTTOM_FIRST, BY_COLUMN, CHANNELS_FIRST, CHANNELS_LAST = QUALIFIERS
 TACTICAL_PLANES = 6
 
 
