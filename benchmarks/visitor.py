@@ -21,7 +21,8 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         game: list[int] = []
         for _ in range(int(sys.argv[1])):
             game.append(ask("move", game)["action"])
-            ask("analysis", game)
+            while ask("analysis", game)["working"]:
+                pass
             legal = ask("position", game)["legal"]
             game = [*game, random.choice(legal)] if legal else []
             game = game if ask("position", game)["legal"] else []

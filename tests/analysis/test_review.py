@@ -99,7 +99,7 @@ def test_a_missed_win_is_found_before_positions_that_are_too_large(monkeypatch):
         ),
         ("1212121", 0, 6, "move 6 decided it; the second player played column 2, turning a win"),
         ("1212121", 6, None, "the second player was lost after the random opening"),
-        ("43", 0, None, "the replay stops early, when the second player was lost"),
+        ("43", 0, None, "the game stops early, when the second player was lost"),
     ],
 )
 def test_it_says_why_the_game_ended_as_it_did(moves, opening, deciding, why, cli, project):

@@ -45,10 +45,10 @@ def explain(episode: Episode, values: Values, mistakes: list[dict[str, Any]]) ->
     if is_decided_by_forfeit(episode, values):
         return f"the forfeit decided it{position_forfeited(episode, values[-1])}"
     if (value := values[-1]) is None:
-        return "the replay stops early, in a position that is too large to solve"
+        return "the game stops early, in a position that is too large to solve"
     state = "the game was drawn" if value == DRAW else f"{PLAYERS[value == WIN]} was lost"
     if not episode.points:
-        return f"the replay stops early, when {state}"
+        return f"the game stops early, when {state}"
     if deciding_move(episode, values):
         last = mistakes[-1]
         return (

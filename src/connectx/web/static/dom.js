@@ -1,4 +1,4 @@
-// Small helpers. Text only ever reaches the page through textContent.
+// Small helpers. Text only ever reaches the page as text nodes.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -9,18 +9,10 @@ export function element(tag, className = "", ...children) {
   return made;
 }
 
-export async function post(path, body) {
-  const response = await fetch(`/api/${path}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: body instanceof Blob ? body : JSON.stringify(body),
-  }).catch(() => {
-    throw new Error("The server has stopped. Start it again with make play.");
-  });
-  const reply = await response.json();
-  if (!response.ok) throw new Error(reply.error);
-  return reply;
-}
+export const chip = (mark) => element("i", `chip mark-${mark}`);
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+export const valueWord = (value) => ({ 1: "win", 0: "draw", "-1": "loss" })[value];
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export function showStatus(text, { mark = 0, thinking = false } = {}) {
   byId("status-text").textContent = text;
@@ -31,7 +23,31 @@ export function showStatus(text, { mark = 0, thinking = false } = {}) {
 export function showError(error) {
   byId("error").textContent = error?.message ?? "";
   byId("error").hidden = !error;
-  if (error) byId("thinking").hidden = true;
 }
 
-export const valueWord = (value) => ({ 1: "win", 0: "draw", "-1": "loss" })[value];
+/** Of a group of buttons, the one with this value is pressed. */
+export function press(group, value) {
+  for (const button of group.children) button.ariaPressed = button.value === String(value);
+}
+
+/** Scrolls only the list. `scrollIntoView` would also carry a phone's screen away from the board. */
+export function reveal(item) {
+  const [list, margin] = [item.parentElement, item.offsetHeight];
+  const lowest = item.offsetTop + item.offsetHeight + margin - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), item.offsetTop - margin);
+}
+
+/** Storage can be full or forbidden, and then the link still has the game. */
+export function store(storage, key, content) {
+  try {
+    window[storage].setItem(key, JSON.stringify(content));
+  } catch {}
+}
+
+export function stored(storage, key) {
+  try {
+    return JSON.parse(window[storage].getItem(key));
+  } catch {
+    return null;
+  }
+}

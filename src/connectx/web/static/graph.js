@@ -2,44 +2,73 @@
 
 import { byId } from "./dom.js";
 
-const [LEFT, RIGHT, MIDDLE, RISE] = [56, 290, 55, 38]; // in the units of the viewBox
+const [LEFT, RIGHT, TOP, BOTTOM] = [56, 288, 4, 106]; // in the units of the viewBox
+const [MIDDLE, RISE, LETTER_WIDTH] = [55, 38, 5.2];
 const LEVELS = { "1st wins": 1, draw: 0, "2nd wins": -1 };
 const graph = byId("graph");
+const y = (value) => MIDDLE - RISE * value;
 
-function shape(tag, attributes, text = "") {
+function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.textContent = text;
+  made.append(...children);
   return made;
 }
 
-export function drawGraph(review, ply, goTo) {
-  const plies = Math.max(review.actions.length, 1);
-  const x = (at) => LEFT + ((RIGHT - LEFT) * at) / plies;
-  const y = (value) => MIDDLE - RISE * value;
+export function drawGraph(review, moments, ply, goTo) {
+  // A forfeit is one more step, to the result that counted.
+  const values = review.forfeits.length ? [...review.values, review.points[0] - review.points[1]] : review.values;
+  const plies = Math.max(values.length - 1, 1);
+  const x = (at) => LEFT + ((RIGHT - LEFT) * Math.min(Math.max(at, 0), plies)) / plies;
+  const unknown = review.working ? "still working" : "too large to solve";
 
-  const levels = Object.entries(LEVELS).flatMap(([label, value]) => [
-    shape("line", { class: "level", x1: LEFT, x2: RIGHT, y1: y(value), y2: y(value) }),
-    shape("text", { x: 4, y: y(value) + 3 }, label),
-  ]);
-  const points = review.values.flatMap((value, at) => (value === null ? [] : `${x(at)},${y(value)}`));
-  const mistakes = review.mistakes.map(({ move, seat }) => {
-    const place = { cx: x(move - 1), cy: y(review.values[move - 1]), r: 6 };
-    const dot = shape("circle", { class: `mistake seat-${seat}`, ...place });
-    dot.onclick = (event) => {
-      event.stopPropagation();
-      goTo(move - 1);
-    };
-    return dot;
-  });
   graph.replaceChildren(
-    ...levels,
-    shape("line", { class: "cursor", x1: x(ply), x2: x(ply), y1: 4, y2: 2 * MIDDLE - 4 }),
-    shape("polyline", { class: "value", points: points.join(" ") }),
-    ...mistakes,
+    ...(review.opening_plies ? [band("opening", x(0), x(review.opening_plies), "random")] : []),
+    ...runs(values, false).map((run) => band("unknown", x(run[0] - 0.5), x(run.at(-1) + 0.5), unknown)),
+    ...Object.entries(LEVELS).flatMap(([label, value]) => [
+      shape("line", { class: "level", x1: LEFT, x2: RIGHT, y1: y(value), y2: y(value) }),
+      shape("text", { x: 4, y: y(value) + 3 }, label),
+    ]),
+    shape("line", { class: "cursor", x1: x(ply), x2: x(ply), y1: TOP, y2: BOTTOM }),
+    ...runs(values, true).map((run) => {
+      const points = [run[0], ...run].map((at) => `${x(at)},${y(values[at])}`); // twice, so that one shows
+      return shape("polyline", { class: "value", points: points.join(" ") });
+    }),
+    ...moments.map(({ move, seat }) => {
+      const isDeciding = move === review.deciding_move;
+      const place = { cx: x(move - 1), cy: y(values[move - 1] ?? 0), r: isDeciding ? 7 : 4.5 };
+      const dot = shape("circle", { class: `mistake seat-${seat}${isDeciding ? " deciding" : ""}`, ...place });
+      dot.dataset.ply = move - 1;
+      return dot;
+    }),
   );
-  graph.onclick = ({ clientX, clientY }) => {
+  graph.onclick = ({ target, clientX, clientY }) => {
     const point = new DOMPoint(clientX, clientY).matrixTransform(graph.getScreenCTM().inverse());
-    goTo(Math.round(((point.x - LEFT) / (RIGHT - LEFT)) * plies));
+    goTo(Number(target.dataset.ply ?? Math.round(((point.x - LEFT) / (RIGHT - LEFT)) * plies)));
   };
+}
+
+/** The stretches of plies whose values are known, or those whose values are not. */
+function runs(values, areKnown) {
+  const found = [];
+  values.forEach((value, at) => {
+    if ((value !== null) !== areKnown) return;
+    if (found.at(-1)?.at(-1) === at - 1) found.at(-1).push(at);
+    else found.push([at]);
+  });
+  return found;
+}
+
+/** Its words stand upright where it is narrow, and are left to the tooltip where they cannot fit. */
+function band(kind, from, to, words) {
+  const [width, centre] = [to - from, (from + to) / 2];
+  const isWide = width > LETTER_WIDTH * words.length;
+  const place = isWide ? `translate(${centre} ${y(0.5)})` : `translate(${centre} ${MIDDLE}) rotate(-90)`;
+  return shape(
+    "g",
+    { class: `band ${kind}` },
+    shape("title", {}, words),
+    shape("rect", { x: from, width, y: TOP, height: BOTTOM - TOP }),
+    ...(width > 2 * LETTER_WIDTH ? [shape("text", { transform: place }, words)] : []),
+  );
 }

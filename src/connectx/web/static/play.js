@@ -1,88 +1,80 @@
-// A game against the agent.
+// The controls for a game against the agent.
 
 import * as board from "./board.js";
-import { byId, post, showError, showStatus } from "./dom.js";
+import { byId, press } from "./dom.js";
+import { BOTH, markAt, newGame, replacing, seatedAt, undoesNewGame, undone } from "./game.js";
+import { gameAt, moveString, parseMoves } from "./link.js";
+import * as table from "./table.js";
 
-const options = byId("options");
-const LEAST_THINKING_MS = 350; // lets your stone land before the reply falls
-let game = null; // replaced on every change, never edited
-let seat = 1;
-let active = true;
+const sizeFields = [...byId("size").elements];
+let agent = "";
 
-export function start(setup) {
-  byId("agent").textContent = setup.agent;
-  ["rows", "columns", "inarow"].forEach((name, index) => {
-    Object.assign(options.elements[name], { value: setup.board[index], max: setup.limits.side });
+export const keys = {
+  ArrowLeft: () => board.focusNeighbour(-1),
+  ArrowRight: () => board.focusNeighbour(1),
+  u: () => table.change(undone),
+  n: () => restart(),
+};
+
+export function start(setup, openReview) {
+  byId("agent").textContent = agent = setup.agent;
+  byId("about").textContent = setup.about ?? "";
+  byId("undo").onclick = keys.u;
+  byId("restart").onclick = () => {
+    restart();
+    board.focus();
+  };
+  byId("seat").onclick = ({ target }) => {
+    const button = target.closest("button");
+    if (button) table.change((game) => seatedAt(game, Number(button.value)));
+    board.focus();
+  };
+  byId("review-own").onclick = () => openReview(recordOf(table.current()), "Your game");
+  startFields(setup.limits.side);
+  table.onShow((game) => game.mode === "play" && render(game));
+}
+
+function startFields(largestSide) {
+  for (const field of sizeFields) field.max = largestSide;
+  byId("size").onchange = () => {
+    if (!byId("size").reportValidity()) return;
+    restart(Object.fromEntries(sizeFields.map((field) => [field.name, field.valueAsNumber])));
+  };
+  byId("moves-form").onsubmit = (event) => {
+    event.preventDefault();
+    paste(byId("moves").value);
+    board.focus();
+  };
+}
+
+function restart(size) {
+  table.change((game) => replacing(game, newGame(size ?? game.size, game.seat)));
+}
+
+/** A link, or a move string for the board in view, in which you take the side to move. */
+export function paste(text, size = table.current().size) {
+  return table.change(async () => {
+    const old = table.games.play;
+    if (text.includes("#")) {
+      const linked = await gameAt(text.trim(), size);
+      return linked.record ? linked : replacing(old, linked);
+    }
+    const line = await parseMoves(text, size);
+    return replacing(old, newGame(size, old.seat === BOTH ? BOTH : markAt(line.length), line));
   });
-  options.onchange = restart;
-  options.onsubmit = (event) => event.preventDefault();
-  byId("restart").onclick = restart;
-  byId("undo").onclick = undo;
-  byId("board").onclick = (event) => drop(board.columns().indexOf(event.target.closest(".column")));
-  restart();
 }
 
-export function setActive(isActive) {
-  active = isActive;
-  if (active) go(game.moves);
+function recordOf({ size, line, seat }) {
+  const teams = [1, 2].map((mark) => (seat === BOTH ? `player ${mark}` : mark === seat ? "You" : agent));
+  return { ...size, moves: line, teams, forfeits: ["", ""], opening: 0, refused: null };
 }
 
-export function onKey(key) {
-  const columns = board.columns();
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (step) {
-    const at = columns.indexOf(document.activeElement);
-    columns.at(at < 0 ? columns.length >> 1 : (at + step) % columns.length).focus();
-  } else if (/^[1-9]$/.test(key)) drop(Number(key) - 1);
-  else if (key === "u") undo();
-  else if (key === "n") restart();
-}
-
-function restart() {
-  if (!options.reportValidity()) return;
-  const number = (name) => Number(options.elements[name].value);
-  seat = number("seat");
-  game = { rows: number("rows"), columns: number("columns"), inarow: number("inarow") };
-  go([]);
-}
-
-function drop(column) {
-  if (active && board.columns()[column]?.ariaDisabled === "false") go([...game.moves, column]);
-}
-
-function undo() {
-  const yourLastMove = game.moves.findLastIndex((_, ply) => ply % 2 === seat - 1);
-  if (yourLastMove >= 0) go(game.moves.slice(0, yourLastMove));
-}
-
-function go(moves) {
-  game = { ...game, moves };
-  byId("undo").disabled = moves.length < seat;
-  showError(null);
-  takeTurn(game).catch(showError);
-}
-
-async function takeTurn(current) {
-  const view = await board.show(current);
-  if (!view || !active) return;
-  if (view.winner) {
-    showStatus(view.winner === seat ? "You win" : "The agent wins", { mark: view.winner });
-  } else if (!view.legal.length) {
-    showStatus("A draw");
-  } else if (view.mark === seat) {
-    showStatus("Your move", { mark: seat });
-    board.allowMoves(view.legal);
-    await board.analyse();
-  } else {
-    await awaitAgent(current, view.mark);
-  }
-}
-
-async function awaitAgent(current, mark) {
-  showStatus("The agent is thinking", { mark, thinking: true });
-  const pause = new Promise((resolve) => setTimeout(resolve, LEAST_THINKING_MS));
-  const [reply] = await Promise.all([post("move", current), pause]);
-  if (current !== game || !active) return;
-  if (reply.forfeit) showStatus(`You win by forfeit: ${reply.forfeit}`, { mark: seat });
-  else go([...current.moves, reply.action]);
+function render(game) {
+  press(byId("seat"), game.seat);
+  byId("undo").disabled = !undone(game);
+  byId("undo").textContent = undoesNewGame(game) ? "Undo new game" : "Undo";
+  byId("review-own").disabled = !game.line.length;
+  // A field that is being typed in is left alone.
+  if (document.activeElement !== byId("moves")) byId("moves").value = moveString(game.line, game.size);
+  for (const field of sizeFields.filter((field) => field !== document.activeElement)) field.value = game.size[field.name];
 }
