@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from connectx.runtime.agent import clock as clock_module
 from connectx.runtime.agent.clock import Clock
-from connectx.runtime.agent.entry import start_clock
+from connectx.runtime.agent.harness import start_clock
 from connectx.runtime.rules.board import LADDER
 
 
@@ -35,6 +35,6 @@ def test_a_move_keeps_to_its_plan_whenever_the_solve_ends(act_timeout, bank, sha
 def test_the_clock_counts_only_on_time_that_it_was_told_of(
     monkeypatch, observation, configuration, free, credit
 ):
-    monkeypatch.setattr("connectx.runtime.agent.entry.ANNOUNCED_SOLVERS", {"loaded already"})
+    monkeypatch.setattr("connectx.runtime.agent.harness.ANNOUNCED_SOLVERS", {"loaded already"})
     clock = start_clock(observation, configuration, LADDER)
     assert (clock.free, clock.credit) == pytest.approx((free, credit))

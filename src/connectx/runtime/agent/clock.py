@@ -18,7 +18,7 @@ class Clock:
     def __init__(
         self, act_timeout: float = ACT_TIMEOUT, bank: float = BANK, loading: bool = False
     ) -> None:
-        self.started = time.monotonic()
+        self.started, self.act_timeout, self.bank = time.monotonic(), act_timeout, bank
         self.free = act_timeout * (PLANNED_SHARE_WHEN_LOADING if loading else PLANNED_SHARE)
         self.credit = max(bank - BANK_RESERVE, 0) * BANK_SHARE
 
