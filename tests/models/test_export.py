@@ -5,11 +5,16 @@ from hypothesis import strategies as st
 
 from connectx.errors import ConnectXError
 from connectx.models.backend import keras
-from connectx.models.export import Signature, check_parity, export
+from connectx.models.export import (
+    Signature,
+    check_parity,
+    difference_between,
+    export,
+    game_positions,
+)
 from connectx.models.graph import Graph
 from connectx.runtime.network.layers import ACTIVATIONS
 from connectx.runtime.rules.board import LADDER
-from connectx.submission.packing import game_positions
 
 POSITIONS = game_positions(LADDER)[:16]
 TAME_ACTIVATIONS = [None, *(name for name in ACTIVATIONS if name != "exponential")]
@@ -46,6 +51,8 @@ def image_layer(draw, x, data_format):
             3, size, strides, padding, activation=activation, use_bias=bias, **form
         ),
         lambda: layers.Conv2D(2, size, padding="same", dilation_rate=(2, 1), **form),
+        lambda: layers.SeparableConv2D(3, size, strides[0], padding, use_bias=bias, **form),
+        lambda: layers.DepthwiseConv2D(size, padding=padding, depth_multiplier=2, **form),
         lambda: layers.MaxPooling2D(size, strides, padding, **form),
         lambda: layers.AveragePooling2D(size, strides, padding, **form),
         lambda: layers.ZeroPadding2D(((1, 0), (0, 2)), **form),
@@ -117,11 +124,50 @@ def test_a_duelling_head_matches_keras():
     assert_matches_keras(keras.Model(inputs, scores))
 
 
-@pytest.mark.parametrize("arithmetic", [lambda x: x + 1, lambda x: 2 - x, lambda x: x * x.shape[1]])
-def test_arithmetic_with_a_constant_is_refused(arithmetic):
+def test_functions_and_constants_match_keras():
+    ops, inputs = keras.ops, keras.Input((6, 7, 2))
+    x = keras.layers.Dense(3)(inputs)
+    names = "relu relu6 leaky_relu elu selu gelu silu hard_silu softplus softsign tanh sigmoid"
+    names += " hard_sigmoid exp softmax log_softmax negative square abs"
+    parts = [getattr(ops, name)(x) for name in names.split()]
+    parts += [ops.sqrt(x**2 + 1), ops.log(1 + x * x), 2 - x / np.float32([[[[1, 2, 3]]]])]
+    parts += [ops.clip(x, -0.1, 0.2), ops.flip(x, 2), ops.cast(x > 0.1, "float32")]
+    parts += [ops.pad(x[:, 1:], ((0, 0), (0, 1), (0, 0), (0, 0))), ops.tile(x, (1, 1, 1, 2))]
+    x = ops.transpose(ops.concatenate(parts, axis=-1), (0, 2, 3, 1))
+    x = ops.mean(x, axis=(2, 3)) + ops.squeeze(ops.sum(ops.min(x, 2), -1, keepdims=True), -1)
+    assert_matches_keras(keras.Model(inputs, x))
+
+
+@pytest.mark.parametrize("data_format", ["channels_last", "channels_first"])
+def test_layers_of_one_dimension_match_keras(data_format):
+    layers, form = keras.layers, {"data_format": data_format}
+    x = inputs = keras.Input((42, 2) if data_format == "channels_last" else (2, 42))
+    for layer in (
+        layers.Conv1D(4, 3, padding="causal", dilation_rate=2, activation="relu", **form),
+        layers.SeparableConv1D(4, 4, strides=2, padding="same", depth_multiplier=2, **form),
+        layers.DepthwiseConv1D(2, **form),
+        layers.ZeroPadding1D((1, 2), **form),
+        layers.MaxPooling1D(3, 2, "same", **form),
+        layers.AveragePooling1D(3, 2, "same", **form),
+        layers.Cropping1D(1),
+        layers.GlobalAveragePooling1D(**form),
+    ):
+        x = layer(x)
+    assert_matches_keras(keras.Model(inputs, layers.Dense(7)(x)))
+
+
+@pytest.mark.parametrize(
+    "mixing", [lambda x: x - keras.ops.mean(x), lambda x: keras.ops.flip(x, 0)]
+)
+def test_mixing_the_positions_of_a_batch_is_refused(mixing):
     inputs = keras.Input((42,))
-    with pytest.raises(ConnectXError, match="constant"):
-        Graph(keras.Model(inputs, keras.layers.Dense(7)(arithmetic(inputs))))
+    with pytest.raises(ConnectXError, match="mixing the positions"):
+        Graph(keras.Model(inputs, keras.layers.Dense(7)(mixing(inputs))))
+
+
+def test_a_mask_does_not_blunt_the_parity_check():
+    assert difference_between(np.array([-np.inf, 0.5]), np.array([-np.inf, 0.5])) == 0
+    assert difference_between(np.array([-1e9, 0.5]), np.array([-1e9, 0.75])) == 0.25
 
 
 def test_the_parity_check_notices_a_wrong_weight():

@@ -13,12 +13,11 @@ import pytest
 from connectx import assets
 from connectx.matches.kaggle_env import configuration_of, observation_of
 from connectx.models.backend import keras
-from connectx.models.export import check_parity
+from connectx.models.export import check_parity, game_positions
 from connectx.models.loading import ModelHints, load_and_export
 from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.submission.bundle import bundle
-from connectx.submission.modules import modules_in_order
-from connectx.submission.packing import game_positions
+from connectx.submission.modules import ENTRY, GUARDED_ENTRY, modules_in_order
 from tests.helpers import load_agent, random_position
 
 QUICK = ("--style", "network", "--games", 2)
@@ -48,10 +47,11 @@ def some_positions(shape=LADDER):
     return [random_position(shape, plies, plies)[0] for plies in range(0, shape.cells, 3)]
 
 
-def test_the_runtimes_modules_can_share_one_namespace():
+@pytest.mark.parametrize("entry", [ENTRY, GUARDED_ENTRY])
+def test_the_runtimes_modules_can_share_one_namespace(entry):
     names = [
         getattr(statement, "name", None) or target.id
-        for module in modules_in_order()
+        for module in modules_in_order(entry)
         for statement in module.tree.body
         for target in bound_by(statement)
     ]
@@ -164,14 +164,13 @@ def test_a_copy_of_a_runs_model_packs_like_the_run(cli, refusal, project, packed
     assert "records its input as tactical-lines" in refusal("pack", "copy.keras", "--input", "raw")
 
 
-@pytest.mark.parametrize("name", ["m.keras", "m.h5"])
-def test_tensorflows_own_activations_load(name, project):
-    import tensorflow as tf
-
-    functions = (tf.nn.relu, tf.nn.leaky_relu, tf.nn.tanh, tf.nn.softmax)
-    model = save_model(name, middle=[keras.layers.Dense(9, function) for function in functions])
-    _, network = load_and_export(project / name, ModelHints("raw"))
-    assert check_parity(model, network, game_positions(LADDER)) < 1e-5
+def test_a_packed_file_names_its_run_as_text(cli, project):
+    shutil.copytree(assets.WEIGHTS, name := 'my """run\n')
+    packing = json.loads(cli("pack", name, "--style", "network", "--out", "a.py", "--json")[1])
+    assert (packing["run"], packing["run_folder"]) == (name, str(project / name))
+    source = (project / "a.py").read_text()
+    assert f"# Packed from the run {name!r}." in source
+    assert load_agent(source).__name__ == "agent"
 
 
 def test_weights_are_halved_only_when_nothing_changes(cli, project, packed):
@@ -202,7 +201,7 @@ def test_packing_does_not_depend_on_the_build_of_zlib(packed, network, monkeypat
         ({}, ["--input", "sideways"], "--input must be one of"),
         ({"input_shape": (7, 6), "outputs": (1,)}, ["--input", "raw"], "--rows and --columns"),
         ({"input_shape": (30,), "outputs": (1,)}, ["--input", "raw"], "--rows and --columns"),
-        ({"input_shape": (6, 7), "outputs": (3,)}, ["--input", "raw"], "sizes [3]"),
+        ({"input_shape": (6, 7), "outputs": (4,)}, ["--input", "raw"], "sizes [4]"),
         ({}, ["--input", "raw", "--out", "m.keras"], "must name a .py file"),
         ({}, ["--input", "raw", "--out", "m.keras/a.py"], "is not a folder"),
     ],

@@ -7,7 +7,7 @@ import pytest
 from connectx import assets
 from connectx.matches.kaggle_env import replay_of
 from connectx.models.defence import DEFENCE_MODEL_FILE, read_defence
-from connectx.models.export import check_parity
+from connectx.models.export import check_parity, game_positions
 from connectx.models.loading import load_model
 from connectx.notation import positions_along
 from connectx.oracle import shared_solver
@@ -19,7 +19,6 @@ from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.solver import NO_LIMIT
-from connectx.submission.packing import game_positions
 from connectx.training.data import scouting
 from connectx.training.data.rival_models import with_sightings
 from connectx.training.data.sparring import spar

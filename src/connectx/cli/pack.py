@@ -9,14 +9,14 @@ from connectx.cli.gauntlet import POINTS_HEADER, points_cells
 from connectx.cli.printing import print_json, print_table
 from connectx.cli.validate import print_network_alone, print_report
 from connectx.matches.gauntlet import short_gauntlets
-from connectx.models.loading import ModelHints
+from connectx.models.hints import ModelHints
 from connectx.models.recent import last_trained
 from connectx.runtime.agent.styles import STYLES
 from connectx.runtime.rules.board import board_shape
 from connectx.submission.keeping import kept_folder
 from connectx.submission.packing import pack_model
 from connectx.submission.publishing import Published, check_destination, other_good_file, publish
-from connectx.submission.records import DEFAULT_FILE, note_on_board
+from connectx.submission.records import DEFAULT_FILE, Packing, note_on_board
 from connectx.submission.validation import ValidationSettings
 from connectx.system.files import MEGABYTE
 from connectx.system.shell import command_line
@@ -30,7 +30,8 @@ def main(arguments: list[str]) -> bool:
     source.add_argument(
         "model",
         nargs="?",
-        help="a run or a Keras file (default: the newest run for the ladder, else `shipped`)",
+        help="a run, a Keras or ONNX file, or your own agent's .py file"
+        " (default: the newest run for the ladder, else `shipped`)",
     )
     source.add_argument(
         "--last-trained", action="store_true", help="the run that `train` last worked on, or stop"
@@ -60,11 +61,7 @@ def main(arguments: list[str]) -> bool:
         last_trained() if flags.last_trained else flags.model, flags.style, hints
     )
     if not flags.json:
-        print(f"Packing {packing.model} ({board_shape(*packing.board)}), {packing.style} style.")
-    if not flags.json and packing.defence:
-        print(f"In lost and drawn positions it plays by {packing.defence}.")
-    if not flags.json and packing.keras_difference is not None:
-        print(f"Its numpy outputs match Keras to {packing.keras_difference:.0e}.", flush=True)
+        print_packing(packing)
     if note := note_on_board(packing.board):
         print(note, file=sys.stderr if flags.json else sys.stdout, flush=True)
     replaced = other_good_file(flags.out, data)
@@ -81,6 +78,19 @@ def main(arguments: list[str]) -> bool:
     elif gauntlets:
         print_side_by_side(gauntlets, published.file)
     return passed
+
+
+def print_packing(packing: Packing) -> None:
+    if packing.agent:
+        print(f"Packing {packing.model}. It chooses, and the solver overrules only its mistakes.")
+        return
+    print(f"Packing {packing.model} ({board_shape(*packing.board)}), {packing.style} style.")
+    if packing.measurement:
+        print(packing.measurement)
+    if packing.defence:
+        print(f"In lost and drawn positions it plays by {packing.defence}.")
+    if (difference := packing.keras_difference) is not None:
+        print(f"Its numpy outputs match {packing.checked_against} to {difference:.0e}.", flush=True)
 
 
 def print_side_by_side(gauntlets: list[dict[str, Any]], file: Path) -> None:

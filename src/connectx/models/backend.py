@@ -54,3 +54,12 @@ class LazyKeras:
 
 
 keras = LazyKeras()
+
+
+@functools.cache
+def import_h5py() -> Any:
+    try:
+        import h5py
+    except Exception as error:
+        raise ConnectXError(f"h5py cannot start: {first_line(error)}") from error
+    return h5py

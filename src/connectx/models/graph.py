@@ -1,67 +1,63 @@
 """Flattens a Keras model, nested or not, into the runtime's list of steps."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.models.backend import Model, keras
-from connectx.models.steps import Instruction, translate, unsupported
+from connectx.models.operations import translate_call
+from connectx.models.program import INPUT, Program, unsupported
+from connectx.models.steps import translate
 
-INPUT = 0  # tensors are numbered: the input, then each step's result
 
+class Graph(Program):
+    framework = "Keras"
 
-class Graph:
     def __init__(self, model: Model) -> None:
-        self.steps: list[dict[str, Any]] = []
-        self.arrays: dict[str, np.ndarray] = {}
+        super().__init__()
         if len(model.inputs) != 1:
             raise ConnectXError(f"the model has {len(model.inputs)} inputs; it must have one")
-        self.outputs = self.add_model(model, [INPUT])
+        self.model, self.name = model, model.name
+        self.input_shape = list(model.inputs[0].shape[1:])
+        if None in self.input_shape:
+            raise ConnectXError(f"the model's input {(*self.input_shape,)} must have a fixed size")
+        self.outputs, self.output_sizes = self.add_model(model, [INPUT]), output_sizes(model)
+
+    def reference(self, inputs: np.ndarray) -> list[np.ndarray]:
+        structured = keras.tree.pack_sequence_as(getattr(self.model, "input", None), [inputs])
+        outputs = keras.tree.flatten(self.model(structured, training=False))
+        return list(map(keras.ops.convert_to_numpy, outputs))
 
     def add_model(self, model: Model, inputs: list[int]) -> list[int]:
         numbers = dict(zip(map(id, model.inputs), inputs, strict=True))
         for call in calls_in_order(model):
-            sources = [numbers[id(tensor)] for tensor in call.input_tensors]
+            if call.arguments.kwargs.get("training"):
+                raise unsupported(call.operation.name, "calling with training=True is")
             if isinstance(call.operation, keras.Model):
+                sources = [numbers[id(tensor)] for tensor in call.input_tensors]
                 results = self.add_model(call.operation, sources)
             else:
-                results = [self.add_layer(call, sources)]
+                results = [self.add_call(call, numbers)]
             numbers.update(zip(map(id, call.output_tensors), results, strict=True))
         return [numbers[id(tensor)] for tensor in model.outputs]
 
-    def add_layer(self, call: Any, sources: list[int]) -> int:
-        layer, arguments = call.operation, call.arguments
-        steps = translate(layer, tuple(call.input_tensors[0].shape[1:]))
-        if arguments.kwargs.get("training"):
-            raise unsupported(layer.name, "calling with training=True is")
-        if not isinstance(layer, keras.layers.Layer) and len(arguments.args) > len(sources):
-            raise unsupported(layer.name, "arithmetic with a constant is")
-        for step in steps:
-            sources = [self.add_step(step, sources)]
-        return sources[0]
+    def add_call(self, call: Any, numbers: dict[int, int]) -> int:
+        if isinstance(call.operation, keras.layers.Layer):
+            operands = call.input_tensors
+            steps = translate(call.operation, tuple(operands[0].shape[1:]))
+        else:
+            steps, operands = translate_call(call)
+        sources = [
+            numbers[id(one)] if isinstance(one, keras.KerasTensor) else self.add_constant(one)
+            for one in operands
+        ]
+        return self.add_steps(steps, *sources)
 
-    def add_step(self, step: Instruction, sources: list[int]) -> int:
-        operation, parameters = step
-        number = len(self.steps) + 1
-        arrays, options = {}, {}
-        for role, value in parameters.items():
-            if isinstance(value, np.ndarray):
-                arrays[role] = f"{operation}_{number}_{role}"
-                self.arrays[arrays[role]] = value
-            else:
-                options[role] = value
-        self.steps.append(
-            {"op": operation, "inputs": sources, "arrays": arrays, "options": options}
-        )
-        return number
 
-    def last_operation(self, output: int) -> str:
-        """What produced an output, ignoring changes of shape."""
-        tensor = self.outputs[output]
-        while tensor != INPUT and self.steps[tensor - 1]["op"] == "reshape":
-            tensor = self.steps[tensor - 1]["inputs"][0]
-        return "input" if tensor == INPUT else str(self.steps[tensor - 1]["op"])
+def output_sizes(model: Model) -> list[int]:
+    return [math.prod(output.shape[1:]) for output in model.outputs]
 
 
 def calls_in_order(model: Model) -> list[Any]:

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from connectx.errors import ConnectXError, first_line, missing_extra
-from connectx.models.layouts import grid_of, layout_size
-from connectx.models.loading import ModelHints
+from connectx.models.hints import ModelHints
+from connectx.models.layouts import layout_size
 from connectx.models.store import MODEL_FILE
-from connectx.runtime.rules.board import LADDER, board_shape
 
 ONNX_FILE = "model.onnx"
 ONNX_OPSET = 17
@@ -98,8 +97,7 @@ def scorer_of(policy: Any) -> Any:
 
 def likely_sizes(hints: ModelHints) -> list[tuple[int, ...]]:
     """A module does not say what it takes. Flat comes first, since it suits any order of cells."""
-    shape = board_shape(hints.rows or LADDER.rows, hints.columns or LADDER.columns, hints.inarow)
-    grid = grid_of(shape, hints.input)
+    shape, grid = hints.shape, hints.grid
     unknown = [(planes, shape.cells) for planes in PLANE_COUNTS] + [(1, shape.cells + 1)]
     sizes: list[tuple[int, ...]] = []
     for planes, numbers in [layout_size(shape, hints.input)] if hints.input else unknown:

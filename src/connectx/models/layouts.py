@@ -1,5 +1,6 @@
 """Layouts as users spell them, and how one fits a model's input."""
 
+import functools
 import itertools
 import math
 from typing import Any
@@ -25,6 +26,8 @@ LAYOUT_HELP = (
     f" then any of {' '.join(f',{word}' for word in QUALIFIERS)}"
 )
 
+Grid = tuple[int, int]  # a plane's height and width
+
 
 def checked_layout(text: object, name: str = "--input") -> str:
     """In its one proper spelling."""
@@ -35,15 +38,22 @@ def checked_layout(text: object, name: str = "--input") -> str:
     return ",".join(["+".join(parts), *(word for word in QUALIFIERS if word in qualifiers)])
 
 
+@functools.cache
 def layout_size(shape: Shape, layout: str) -> tuple[int, ...]:
     """Its planes, and the numbers in each."""
     return planes_of(Batch.of([Position(shape)]), layout).shape[:2]
 
 
-def grid_of(shape: Shape, layout: str) -> tuple[int, int]:
-    """The height and width of one of its planes."""
+def grid_of(shape: Shape, layout: str) -> Grid:
     is_on_its_side = BY_COLUMN in split_layout(layout)[1]
     return (shape.columns, shape.rows) if is_on_its_side else (shape.rows, shape.columns)
+
+
+def with_grid(lengths: list[Any], grid: Grid | None) -> list[Any]:
+    """A fully convolutional model may leave its height and width open, as None."""
+    sides = iter(grid or ())
+    is_open = grid and lengths.count(None) == 2
+    return [next(sides) if is_open and length is None else length for length in lengths]
 
 
 def without_ones(lengths: list[int]) -> list[int]:

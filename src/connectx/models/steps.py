@@ -1,18 +1,30 @@
 """Translates one Keras layer into the runtime's steps. A layer is supported if it is named here."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from connectx.errors import ConnectXError
 from connectx.models.backend import keras
+from connectx.models.program import (
+    Instruction,
+    Size,
+    affine,
+    rearranged,
+    reshaped,
+    transposed,
+    unsupported,
+)
+from connectx.models.windows import (
+    Sweep,
+    average_pooling,
+    convolution,
+    max_pooling,
+    on_channels_first,
+)
 from connectx.runtime.network.layers import ACTIVATIONS
 
-CHANNELS_TO_BACK, CHANNELS_TO_FRONT = [0, 2, 3, 1], [0, 3, 1, 2]
-
-Instruction = tuple[str, dict[str, Any]]  # an operation, and its arrays and options
-Size = tuple[int, ...]  # a layer's input shape, without the batch
 Translator = Callable[[Any, Size], list[Instruction]]
 
 
@@ -24,12 +36,6 @@ def translate(layer: Any, size: Size) -> list[Instruction]:
     if getattr(layer, "compute_dtype", "float32") != "float32":
         raise unsupported(layer.name, f"{layer.compute_dtype} arithmetic is")
     return TRANSLATORS[kind](layer, size)
-
-
-def unsupported(layer_name: str, feature: str) -> ConnectXError:
-    return ConnectXError(
-        f"layer {layer_name!r}: {feature} not supported; docs/packing.md lists what is"
-    )
 
 
 def weights(variable: Any, default: Any = 0) -> np.ndarray:
@@ -54,76 +60,52 @@ def dense(layer: Any, size: Size) -> list[Instruction]:
     ]
 
 
-def on_images(steps_for: Translator) -> Translator:
-    """Let a translator written for channels last serve channels first too."""
+def sliding(steps_for: Callable[[Any, list[Sweep]], list[Instruction]]) -> Translator:
+    """For a layer that slides a window over its input."""
 
     def translator(layer: Any, size: Size) -> list[Instruction]:
-        if layer.data_format == "channels_last":
-            return steps_for(layer, size)
-        steps = steps_for(layer, (*size[1:], size[0]))
-        return [transposed(CHANNELS_TO_BACK), *steps, transposed(CHANNELS_TO_FRONT)]
+        is_last = layer.data_format == "channels_last"
+        steps = steps_for(layer, sweeps_of(layer, size[:-1] if is_last else size[1:]))
+        steps = steps if is_last else on_channels_first(steps, len(size) - 1)
+        return steps + (activation(layer, size) if hasattr(layer, "activation") else [])
 
     return translator
 
 
-def transposed(axes: list[int]) -> Instruction:
-    return "transpose", {"axes": axes}
-
-
-def reshaped(*shape: int) -> Instruction:
-    return "reshape", {"shape": list(shape)}
-
-
-def windows(size: Size, layer: Any, taps: Size) -> np.ndarray:
-    """[height, width, taps]: the input cell under each tap, or -1 where it is over the padding."""
-    spacings = getattr(layer, "dilation_rate", (1, 1))
-    strides = np.broadcast_to(layer.strides, 2)
-    reach = []
-    for length, count, spacing, stride in zip(size[:2], taps, spacings, strides, strict=True):
+def sweeps_of(layer: Any, lengths: Size) -> list[Sweep]:
+    taps = getattr(layer, "kernel_size", None) or layer.pool_size
+    options = np.broadcast_arrays(lengths, taps, layer.strides, getattr(layer, "dilation_rate", 1))
+    sweeps = []
+    for length, count, stride, spacing in np.transpose(options).tolist():
         span = (count - 1) * spacing + 1
-        starts = np.arange(0, length if layer.padding == "same" else length - span + 1, stride)
-        padding = max(starts[-1] + span - length, 0)  # Keras puts the odd one at the far end
-        reach.append(starts[:, None] + np.arange(count) * spacing - padding // 2)
-    return cells_at(size, *reach)
+        stops = math.ceil((length - span + 1 if layer.padding == "valid" else length) / stride)
+        sweep = Sweep(length, stops, count, stride, spacing)
+        # Keras puts an odd cell of padding at the far end.
+        padding = span - 1 if layer.padding == "causal" else sweep.overhang // 2
+        sweeps.append(sweep._replace(padding=padding))
+    return sweeps
 
 
-def cells_at(size: Size, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    row, column = rows[:, None, :, None], columns[None, :, None, :]
-    inside = (row >= 0) & (row < size[0]) & (column >= 0) & (column < size[1])
-    cells = np.where(inside, row * size[1] + column, -1)
-    return cells.reshape(len(rows), len(columns), -1).astype(np.int32)
+def ordinary(layer: Any, sweeps: list[Sweep]) -> list[Instruction]:
+    return convolution(sweeps, weights(layer.kernel), weights(layer.bias), layer.groups)
 
 
-def convolution(layer: Any, size: Size) -> list[Instruction]:
-    if layer.groups != 1:
-        raise unsupported(layer.name, "grouped convolution is")
-    kernel = weights(layer.kernel).reshape(-1, layer.filters)
-    cells = windows(size, layer, layer.kernel_size)
-    return [("convolve", {"windows": cells, "kernel": kernel, "bias": weights(layer.bias)})]
+def depthwise(sweeps: list[Sweep], variable: Any, bias: Any = None) -> list[Instruction]:
+    """Each channel is a group."""
+    *taps, channels, _ = (kernel := weights(variable)).shape
+    return convolution(sweeps, kernel.reshape(*taps, 1, -1), weights(bias), channels)
 
 
-def max_pooling(layer: Any, size: Size) -> list[Instruction]:
-    cells = windows(size, layer, layer.pool_size)
-    cells = np.where(cells < 0, cells.max(-1, keepdims=True), cells)  # padding must never win
-    return [("gather", {"windows": cells}), ("max_over", {"axes": [3]})]
-
-
-def average_pooling(layer: Any, size: Size) -> list[Instruction]:
-    cells = windows(size, layer, layer.pool_size)
-    shares = 1 / (cells >= 0).sum(-1, keepdims=True, dtype=np.float32)  # padding does not count
-    return [("gather", {"windows": cells}), ("sum_over", {"axes": [3]}), affine(shares)]
+def separable(layer: Any, sweeps: list[Sweep]) -> list[Instruction]:
+    mixing = weights(layer.pointwise_kernel).reshape(-1, layer.filters)
+    pointwise = ("dense", {"kernel": mixing, "bias": weights(layer.bias)})
+    return [*depthwise(sweeps, layer.depthwise_kernel), pointwise]
 
 
 def global_pooling(layer: Any, size: Size) -> list[Instruction]:
-    axes = [1, 2] if layer.data_format == "channels_last" else [2, 3]
-    return reduction(
-        "max_over" if "Max" in type(layer).__name__ else "mean_over", axes, layer, size
-    )
-
-
-def mean(layer: Any, size: Size) -> list[Instruction]:
-    """`keras.ops.mean`, as duelling networks use it."""
-    return reduction("mean_over", own_axes(layer, size), layer, size)
+    first = 1 if layer.data_format == "channels_last" else 2
+    operation = "max_over" if "Max" in type(layer).__name__ else "mean_over"
+    return reduction(operation, list(range(first, first + len(size) - 1)), layer, size)
 
 
 def reduction(operation: str, axes: list[int], layer: Any, size: Size) -> list[Instruction]:
@@ -131,19 +113,16 @@ def reduction(operation: str, axes: list[int], layer: Any, size: Size) -> list[I
     return [(operation, {"axes": axes}), *([reshaped(*kept)] if layer.keepdims else [])]
 
 
-def zero_padding(layer: Any, size: Size) -> list[Instruction]:
-    rows, columns = (
-        np.arange(-before, length + after)[:, None]
-        for length, (before, after) in zip(size[:2], layer.padding, strict=True)
-    )
-    return [("gather", {"windows": cells_at(size, rows, columns)}), ("sum_over", {"axes": [3]})]
-
-
-def affine(scale: Any, shift: Any = 0) -> Instruction:
-    return "affine", {
-        "scale": np.asarray(scale, np.float32),
-        "shift": np.asarray(shift, np.float32),
-    }
+def rearrangement(layer: Any, size: Size, *arguments: Any) -> list[Instruction]:
+    """Found by trying it on a batch of two, whose second position has the numbers negated."""
+    numbers = np.arange(1, math.prod(size) + 1, dtype=np.float32).reshape(size)
+    batch = keras.ops.convert_to_tensor(np.array([numbers, -numbers]))
+    moved = keras.ops.convert_to_numpy(layer(batch, *arguments))
+    if moved.shape[:1] != (2,) or not np.array_equal(np.abs(moved[0]), -moved[1]):
+        raise unsupported(layer.name, "mixing the positions of a batch is")
+    if np.array_equal(moved[0].ravel(), numbers.ravel()):
+        return [reshaped(*moved.shape[1:])]
+    return rearranged(moved[0])
 
 
 def along(axes: list[int], size: Size, array: np.ndarray) -> np.ndarray:
@@ -193,6 +172,7 @@ def merging(operation: str) -> Translator:
 INACTIVE_AT_INFERENCE = (
     "Identity",
     "Dropout",
+    "SpatialDropout1D",
     "SpatialDropout2D",
     "AlphaDropout",
     "GaussianDropout",
@@ -200,15 +180,22 @@ INACTIVE_AT_INFERENCE = (
     "ActivityRegularization",
 )
 
+IN_ONE_OR_TWO_DIMENSIONS: dict[str, Translator] = {
+    "Conv": sliding(ordinary),
+    "DepthwiseConv": sliding(lambda layer, sweeps: depthwise(sweeps, layer.kernel, layer.bias)),
+    "SeparableConv": sliding(separable),
+    "MaxPooling": sliding(lambda _, sweeps: max_pooling(sweeps)),
+    "AveragePooling": sliding(lambda _, sweeps: average_pooling(sweeps)),
+    "GlobalMaxPooling": global_pooling,
+    "GlobalAveragePooling": global_pooling,
+    "ZeroPadding": rearrangement,
+    "Cropping": rearrangement,
+}
+
 TRANSLATORS: dict[str, Translator] = {
     **dict.fromkeys(INACTIVE_AT_INFERENCE, lambda *_: []),
+    **{f"{kind}{n}D": steps for kind, steps in IN_ONE_OR_TWO_DIMENSIONS.items() for n in (1, 2)},
     "Dense": dense,
-    "Conv2D": lambda layer, size: on_images(convolution)(layer, size) + activation(layer, size),
-    "MaxPooling2D": on_images(max_pooling),
-    "AveragePooling2D": on_images(average_pooling),
-    "GlobalMaxPooling2D": global_pooling,
-    "GlobalAveragePooling2D": global_pooling,
-    "ZeroPadding2D": on_images(zero_padding),
     "BatchNormalization": batch_normalisation,
     "LayerNormalization": layer_normalisation,
     "Rescaling": lambda layer, _: [affine(layer.scale, layer.offset)],
@@ -221,7 +208,6 @@ TRANSLATORS: dict[str, Translator] = {
     "Maximum": merging("maximum"),
     "Minimum": merging("minimum"),
     "Average": merging("average"),
-    "Mean": mean,
     "Concatenate": lambda layer, size: [("concatenate", {"axis": own_axes(layer, size)[0]})],
     "Activation": activation,
     "ReLU": relu,

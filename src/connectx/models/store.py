@@ -1,4 +1,4 @@
-"""Where models live: run folders, Keras files, and the shipped weights."""
+"""Where models live: run folders, model files, and the shipped weights."""
 
 import functools
 import json
@@ -8,6 +8,7 @@ from typing import Any
 
 from connectx import assets
 from connectx.errors import ConnectXError
+from connectx.models.file_kinds import SAVED_MODEL_FILE, saved_model_advice
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER, Shape
 from connectx.settings import CONNECTX, BoardSettings
@@ -34,7 +35,7 @@ def run_folder(name: str | Path) -> Path:
 
 
 def locate_model(name: str | Path) -> Path:
-    """A ConnectX run or a Keras file."""
+    """A ConnectX run or a model file."""
     path = find_model(name)
     if path.is_dir() and not is_agent(path):
         raise ConnectXError(f"{path} is a run of {game_of(path)}, so it cannot be a ConnectX agent")
@@ -42,12 +43,14 @@ def locate_model(name: str | Path) -> Path:
 
 
 def find_model(name: str | Path) -> Path:
-    """A run of any game, or a Keras file."""
+    """A run of any game, or a model file."""
     if name == "shipped":
         return assets.WEIGHTS
     path = Path(name).expanduser()
     if path.is_file():
         return path
+    if (path / SAVED_MODEL_FILE).exists():
+        raise ConnectXError(saved_model_advice(path))
     folder = run_folder(name)
     if not folder.is_dir():
         raise ConnectXError(f"there is no run or model file {name}")

@@ -15,23 +15,30 @@ from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.machine_code import CPU_FEATURES
 from connectx.submission.machine_code import shipped_machine_code
-from connectx.submission.modules import modules_in_order
+from connectx.submission.modules import ENTRY, GUARDED_ENTRY, modules_in_order
 from connectx.submission.records import sha256_of
 
 SOLVER_FILES = {"book": assets.BOOK, "guide": assets.GUIDE, "machine_code": assets.MACHINE_CODE}
 
 
-def bundle(style: str, network: Network, defence: Path, run: str | None = None) -> str:
-    """The same inputs give the same text. It holds the run's name, but no path of the user's."""
+def bundle(
+    style: str, network: Network, defence: Path, run: str | None = None, guest: str = ""
+) -> str:
+    """The same inputs give the same text. It holds the run's name, but no path of the user's.
+
+    `guest` is the source of an agent that is to choose the moves.
+    """
     groups = {"network": network_archive(network)}
     plans = {"NETWORK_PLAN": network.plan}
     about = f"A ConnectX agent in the {style} style. Kaggle calls `agent`, at the end."
+    if guest:
+        about += "\n\nThe agent in GUEST_LINES chooses, unless its move would give away the value."
     if style == "perfect":
         about += f"\n\n{about_machine_code()}\n"
         groups |= {name: path.read_bytes() for name, path in SOLVER_FILES.items()}
         plans["DEFENCE_PLAN"] = read_defence(defence).network.plan
         groups["defence"] = (defence / DEFENCE_FILE).read_bytes()
-    modules = modules_in_order()
+    modules = modules_in_order(GUARDED_ENTRY if guest else ENTRY)
     imports = sorted({line for module in modules for line in module.outside_imports()})
     imports.sort(key=lambda line: line.startswith("from"))
     origin = [f"# Packed from the run {run!r}.", ""] if run else []
@@ -40,6 +47,7 @@ def bundle(style: str, network: Network, defence: Path, run: str | None = None) 
         "STYLE": repr(style),
         **{name: pprint.pformat(plan, width=100, compact=True) for name, plan in plans.items()},
         "ARRAYS": arrays_literal(groups),
+        "GUEST_LINES": "\n".join(["[", *(f"    {x!r}," for x in guest.splitlines(True)), "]"]),
     }
 
     def text() -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from connectx import runtime
 
 PACKAGE = runtime.__name__
-ENTRY = "agent.entry"
+ENTRY, GUARDED_ENTRY = "agent.entry", "agent.guarded_entry"
 RULE = "# " + "=" * 98
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from connectx.errors import ConnectXError
 from connectx.submission.keeping import keep_if_passed
-from connectx.submission.records import Packing, Report, read_beside, write_beside
+from connectx.submission.records import Packing, Report, read_beside, sha256_of, write_beside
 from connectx.submission.validation import ValidationSettings, save_report, validate_source
 from connectx.system.files import check_writable, write_bytes
 from connectx.system.signals import stops_deferred
@@ -24,6 +24,8 @@ def publish(
 
     A file that fails goes beside `out` as NAME.rejected.py.
     """
+    if packing.agent and out.exists() and sha256_of(out.read_bytes()) == packing.agent:
+        raise ConnectXError(f"{out} holds the agent that is being packed; give another --out")
     if validate is None:
         validate = bool(other_good_file(out, data))
     report = validate_source(data, settings) if validate else None

@@ -25,13 +25,18 @@ class Packing:
     style: str
     board: list[int]  # rows, columns, inarow
     bytes: int
-    keras_difference: float | None  # a table has no Keras form
-    network_good_moves: float | None  # on the built-in exam, if it is for the ladder's board
+    keras_difference: float | None = None  # from the model's own outputs; a table has none
+    network_good_moves: float | None = None  # on the built-in exam, if it is for the ladder's board
     chance_good_moves: float | None = None  # on the same
     shipped_good_moves: float | None = None
     defence: str | None = None  # whose, in the perfect style
     run: str | None = None  # its name, if the model is a run of the user's
     run_folder: str | None = None  # absolute
+    checked_against: str | None = None  # Keras, or onnxruntime
+    input: str | None = None  # the layout
+    value_for: str | None = None
+    measurement: str | None = None  # what was found by measuring, as a sentence
+    agent: str | None = None  # the hash of the user's own agent, if it was packed from one
 
     def __post_init__(self) -> None:
         rows, columns, inarow = self.board

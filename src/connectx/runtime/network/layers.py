@@ -1,4 +1,4 @@
-"""The forward pass in numpy: one function for each kind of step that a Keras model exports to.
+"""The forward pass in numpy: one function for each kind of step that a model exports to.
 
 Images are [batch, height, width, channels]. Strides, dilation and padding are settled on export, as
 `windows`: [height, width, taps] indices of the input's cells, where -1 is a cell of zeros.
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Tensor = Any  # float32, batch first
+SMALLEST_PROBABILITY = 1e-30
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 ERF_SCALE = 0.3275911  # Abramowitz and Stegun 7.1.26, good to 1.5e-7
 ERF_POLYNOMIAL = np.array(
@@ -31,7 +32,15 @@ def gather(x: Tensor, windows: np.ndarray) -> Tensor:
 
 
 def convolve(x: Tensor, windows: np.ndarray, kernel: Tensor, bias: Tensor) -> Tensor:
-    return dense(gather(x, windows).reshape(len(x), *windows.shape[:2], -1), kernel, bias)
+    return dense(gather(x, windows).reshape(len(x), *windows.shape[:-1], -1), kernel, bias)
+
+
+def convolve_groups(x: Tensor, windows: np.ndarray, kernel: Tensor, bias: Tensor) -> Tensor:
+    """Each group of channels has its own kernel."""
+    groups, inputs, _ = kernel.shape
+    patches = gather(x, windows).reshape(-1, groups, x.shape[-1] // groups).swapaxes(0, 1)
+    filtered = (patches.reshape(groups, -1, inputs) @ kernel).swapaxes(0, 1)
+    return filtered.reshape(len(x), *windows.shape[:-1], -1) + bias
 
 
 def normalise(x: Tensor, axes: list[int], epsilon: float) -> Tensor:
@@ -50,15 +59,14 @@ def find_keys(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndar
     return at, keys[at] == wanted
 
 
-def merge(combine: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
+def aligned(xs: tuple[Tensor, ...]) -> list[Tensor]:
     """As Keras does, give inputs of lower rank new axes right after the batch."""
+    rank = max(x.ndim for x in xs)
+    return [x[(slice(None),) + (None,) * (rank - x.ndim)] for x in xs]
 
-    def merged(*xs: Tensor) -> Tensor:
-        rank = max(x.ndim for x in xs)
-        aligned = (x[(slice(None),) + (None,) * (rank - x.ndim)] for x in xs)
-        return functools.reduce(combine, aligned)
 
-    return merged
+def merge(combine: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
+    return lambda *xs: functools.reduce(combine, aligned(xs)).astype(np.float32, copy=False)
 
 
 def softplus(x: Tensor) -> Tensor:
@@ -91,10 +99,15 @@ def bounded_relu(x: Tensor, slope: float, threshold: float, cap: float | None) -
     return np.where(x > threshold, x.clip(threshold, cap), slope * (x - threshold))
 
 
-def gelu(x: Tensor) -> Tensor:
-    distance = np.abs(x) * 0.5**0.5
-    tail = np.polyval(ERF_POLYNOMIAL, 1 / (1 + ERF_SCALE * distance)) * np.exp(-np.square(distance))
-    return np.maximum(x, 0) - 0.5 * np.abs(x) * tail
+def erf(x: Tensor) -> Tensor:
+    tail = np.polyval(ERF_POLYNOMIAL, 1 / (1 + ERF_SCALE * np.abs(x))) * np.exp(-np.square(x))
+    return np.copysign(1 - tail, x)
+
+
+def gelu(x: Tensor, approximate: bool = False) -> Tensor:
+    if approximate:
+        return 0.5 * x * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3)))
+    return 0.5 * x * (1 + erf(x * 0.5**0.5))
 
 
 ACTIVATIONS: dict[str, Callable[..., Tensor]] = {
@@ -119,13 +132,21 @@ ACTIVATIONS: dict[str, Callable[..., Tensor]] = {
 
 OPERATIONS: dict[str, Callable[..., Tensor]] = ACTIVATIONS | {
     "bounded_relu": bounded_relu,
+    "absolute": np.abs,
+    "clip": lambda x, low, high: x.clip(low, high),
+    "erf": erf,
+    "log": lambda x: np.log(np.maximum(x, SMALLEST_PROBABILITY)),
+    "power": lambda x, exponent: x**exponent,
+    "constant": lambda x, value: np.broadcast_to(value, (len(x), *value.shape)),
     "dense": dense,
     "convolve": convolve,
+    "convolve_groups": convolve_groups,
     "gather": gather,
     "look_up": look_up,
     "normalise": normalise,
     "affine": lambda x, scale, shift: x * scale + shift,
     "max_over": lambda x, axes: x.max(tuple(axes)),
+    "min_over": lambda x, axes: x.min(tuple(axes)),
     "mean_over": lambda x, axes: x.mean(tuple(axes)),
     "sum_over": lambda x, axes: x.sum(tuple(axes)),
     "reshape": lambda x, shape: x.reshape(len(x), *shape),
@@ -134,6 +155,12 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = ACTIVATIONS | {
     "add": merge(np.add),
     "subtract": merge(np.subtract),
     "multiply": merge(np.multiply),
+    "divide": merge(np.divide),
+    "matmul": merge(np.matmul),
+    "equal": merge(np.equal),
+    "greater": merge(np.greater),
+    "less": merge(np.less),
+    "where": lambda *xs: np.where(*aligned(xs)),
     "maximum": merge(np.maximum),
     "minimum": merge(np.minimum),
     "average": lambda *xs: merge(np.add)(*xs) / len(xs),

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectx.runtime.network.encoding import encode
+from connectx.runtime.network.encoding import cell_order, cell_planes, encode
 from connectx.runtime.network.layers import OPERATIONS, Tensor
 from connectx.runtime.process_tuning import keep_freed_memory
 from connectx.runtime.rules.batch import Batch
-from connectx.runtime.rules.board import board_shape
+from connectx.runtime.rules.board import board_shape, playable_cells
 
 WINNING_SCORE = 1e30  # above anything that a network says
-SMALLEST_PROBABILITY = 1e-30
 CHUNK_POSITIONS = 512  # at a time, which bounds memory and keeps the work in cache
 
 
@@ -39,7 +38,7 @@ class Network:
         return encode(batch, **self.plan["input"])
 
     def forward(self, inputs: np.ndarray) -> list[Tensor]:
-        """What the Keras model returns for `inputs`."""
+        """What the model returns for `inputs`."""
         tensors = [inputs]
         for operation, sources in self.steps:
             tensors.append(operation(*[tensors[source] for source in sources]))
@@ -54,16 +53,18 @@ class Network:
         outputs = [output.reshape(len(batch), -1) for output in self.forward(self.encode(batch))]
         logits, values = np.zeros((len(batch), self.shape.columns)), np.zeros(len(batch))
         if head := self.plan.get("policy"):
-            logits = outputs[head["output"]]
-            if head["probabilities"]:
-                logits = np.log(np.maximum(logits, SMALLEST_PROBABILITY))
+            logits = self.column_logits(outputs[head["output"]], head, batch)
         if head := self.plan.get("value"):
-            values = outputs[head["output"]][:, 0]
-            if head["probabilities"]:
-                values = 2 * values - 1
-            if head["for_first_player"]:
-                values = np.where(batch.plies % 2, -values, values)
+            values = mover_values(outputs[head["output"]], head, batch)
         return Evaluation(logits, values)
+
+    def column_logits(self, scores: Tensor, head: Mapping[str, Any], batch: Batch) -> Tensor:
+        if head.get("by_cell"):  # a column's score is that of the cell where the stone would land
+            shape, layout = self.shape, self.plan["input"]["layout"]
+            landing = cell_planes(shape, playable_cells(shape, batch.stones))[0].T
+            scores = scores[:, cell_order(shape, layout).argsort()] * landing
+            scores = scores.reshape(len(batch), shape.rows, shape.columns).sum(axis=1)
+        return OPERATIONS["log"](scores) if head["probabilities"] else scores
 
     def move_scores(self, batch: Batch) -> np.ndarray:
         """[positions, columns] from one forward pass. Higher is better; a full column is -inf."""
@@ -80,6 +81,15 @@ class Network:
         views = [children, children.mirrored()] if self.plan["symmetric"] else [children]
         values = self.evaluate(Batch.joining(views)).values.reshape(len(views), -1).mean(axis=0)
         return np.where(children.is_over, children.is_lost * WINNING_SCORE, -values)
+
+
+def mover_values(output: Tensor, head: Mapping[str, Any], batch: Batch) -> Tensor:
+    if outcomes := head.get("outcomes"):
+        values = (output if head["probabilities"] else OPERATIONS["softmax"](output)) @ outcomes
+    else:
+        values = 2 * output[:, 0] - 1 if head["probabilities"] else output[:, 0]
+    values = -values if head.get("negated") else values
+    return np.where(batch.plies % 2, -values, values) if head["for_first_player"] else values
 
 
 def bind_step(step: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Any:

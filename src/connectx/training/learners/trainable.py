@@ -87,7 +87,7 @@ def new_agent_network(settings: NetworkSettings, game: ConnectX, with_value: boo
     keras.utils.set_random_seed(settings.seed)
     shape = settings.shape
     if settings.model:
-        hints = ModelHints(settings.input, "mover", *shape.sizes)
+        hints = ModelHints(settings.input, "mover", shape.rows, shape.columns, shape.inarow)
         model, network = load_and_export(locate_model(settings.model), hints)
         if network.shape != shape:
             raise ConnectXError(f"{settings.model} is for {network.shape}, not {shape}")
