@@ -31,10 +31,10 @@ export function press(group, value) {
 }
 
 /** Scrolls only the list. `scrollIntoView` would also carry a phone's screen away from the board. */
-export function reveal(item) {
-  const [list, margin] = [item.parentElement, item.offsetHeight];
-  const lowest = item.offsetTop + item.offsetHeight + margin - list.clientHeight;
-  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), item.offsetTop - margin);
+export function reveal(item, margin = 0) {
+  const [list, above] = [item.parentElement, item.previousElementSibling];
+  const top = above ? above.offsetTop + above.offsetHeight : 0; // a sticky item's own is where it is stuck
+  list.scrollTop = Math.min(Math.max(list.scrollTop, top + item.offsetHeight + margin - list.clientHeight), top - margin);
 }
 
 /** Storage can be full or forbidden, and then the link still has the game. */

@@ -43,7 +43,6 @@ function startFields(largestSide) {
   byId("moves-form").onsubmit = (event) => {
     event.preventDefault();
     paste(byId("moves").value);
-    board.focus();
   };
 }
 
@@ -53,6 +52,7 @@ function restart(size) {
 
 /** A link, or a move string for the board in view, in which you take the side to move. */
 export function paste(text, size = table.current().size) {
+  board.focus();
   return table.change(async () => {
     const old = table.games.play;
     if (text.includes("#")) {

@@ -63,7 +63,7 @@ async function follow(record) {
 function momentsOf(record, { mistakes, forfeits }) {
   const change = (mistake) => `${valueWord(mistake.value_before)} to ${valueWord(mistake.value_after)}`;
   return [
-    ...mistakes.map((mistake) => ({ ...mistake, text: `column ${mistake.column}, ${change(mistake)}. ${mistake.advice}` })),
+    ...mistakes.map((mistake) => ({ ...mistake, text: `column ${mistake.column}, ${change(mistake)}.\n${mistake.advice}` })),
     ...forfeits.map(({ seat, cause }) => ({ move: record.moves.length + 1, seat, text: `forfeit, as ${cause}.` })),
   ];
 }
@@ -99,7 +99,7 @@ function render(game) {
   moments.forEach(({ move }, index) => {
     const item = byId("mistakes").children[index];
     item.firstChild.ariaCurrent = move - 1 === ply;
-    if (move - 1 === ply) reveal(item);
+    if (move - 1 === ply) reveal(item, byId("mistakes").querySelector(".deciding")?.offsetHeight);
   });
 }
 
