@@ -69,6 +69,6 @@ function band(kind, from, to, words) {
     { class: `band ${kind}` },
     shape("title", {}, words),
     shape("rect", { x: from, width, y: TOP, height: BOTTOM - TOP }),
-    ...(width > 2 * LETTER_WIDTH ? [shape("text", { transform: place }, words)] : []),
+    ...(width > 3 * LETTER_WIDTH ? [shape("text", { transform: place }, words)] : []),
   );
 }
