@@ -34,6 +34,11 @@ def test_a_game_survives_a_reload_and_leaving_and_can_be_shared(visitor):
         expect(visitor.button("Second")).to_have_attribute("aria-pressed", "true")
         expect(visitor.field("In a row")).to_have_value("3")
 
+    visitor.field("In a row").focus()
+    visitor.visit("/#moves=1")
+    expect(visitor.field("In a row")).to_have_value("4")
+    visitor.press("u")
+    is_the_same_game()
     visitor.page.reload()
     is_the_same_game()
     visitor.leave()

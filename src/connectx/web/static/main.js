@@ -52,7 +52,10 @@ await resume(link);
 keyboard.start({ play: play.keys, review: review.keys }, play.paste);
 byId("modes").onclick = ({ target }) => target.value && switchTo(target.value);
 byId("hints").onchange = () => table.change((game) => game);
-window.onhashchange = () => play.paste(location.hash, usualSize);
+window.onhashchange = () => {
+  board.focus();
+  play.paste(location.hash, usualSize);
+};
 document.addEventListener("click", dismissError, { capture: true });
 document.addEventListener("keydown", dismissError, { capture: true });
 board.focus();

@@ -43,6 +43,7 @@ function startFields(largestSide) {
   byId("moves-form").onsubmit = (event) => {
     event.preventDefault();
     paste(byId("moves").value);
+    board.focus();
   };
 }
 
@@ -52,7 +53,6 @@ function restart(size) {
 
 /** A link, or a move string for the board in view, in which you take the side to move. */
 export function paste(text, size = table.current().size) {
-  board.focus();
   return table.change(async () => {
     const old = table.games.play;
     if (text.includes("#")) {
