@@ -6,7 +6,6 @@ from connectx import assets
 from connectx.compiling import cached_prove
 from connectx.runtime.rules.board import LADDER, Shape
 from connectx.runtime.rules.position import Position
-from connectx.runtime.solver.move_values import moves_reaching
 from connectx.runtime.solver.solver import NO_LIMIT, CompiledSolver, Limit, Solver
 
 COMPILED_REACH, INTERPRETED_REACH = 70_000_000, 20_000  # nodes times columns
@@ -33,19 +32,6 @@ def work_of_a_second(solver: Solver) -> Limit:
     return Limit(nodes=solver.nodes + work // solver.shape.columns)
 
 
-def within_reach(solver: Solver) -> Limit:
-    """For tools that must answer on any board."""
-    return NO_LIMIT if solver.shape == LADDER else work_of_a_second(solver)
-
-
-def value_within_reach(position: Position) -> int | None:
-    solver = shared_solver(position.shape)
-    try:
-        return solver.value(position, within_reach(solver))
-    except TimeoutError:
-        return None
-
-
-def moves_keeping(position: Position, value: int) -> list[int]:
-    solver = shared_solver(position.shape)
-    return moves_reaching(solver, position, position.legal_moves(), value, within_reach(solver))
+def move_values(solver: Solver, position: Position, limit: Limit = NO_LIMIT) -> dict[int, int]:
+    """What each legal move secures for the side that makes it."""
+    return {move: -solver.value(position.play(move), limit) for move in position.legal_moves()}

@@ -3,9 +3,12 @@
 import dataclasses
 import difflib
 import math
+import os
 import typing
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.runtime.rules.board import Shape, board_shape
@@ -66,13 +69,36 @@ def kind_of(field: dataclasses.Field[Any]) -> Any:
     return (typing.get_args(field.type) or [field.type])[0]
 
 
+def names_in(settings: type[Settings]) -> list[str]:
+    return [field.name for field in dataclasses.fields(settings)]
+
+
 def check_names(settings: type[Settings], names: Iterable[str], owner: str) -> None:
-    known = [field.name for field in dataclasses.fields(settings)]
+    check_known(names_in(settings), names, owner)
+
+
+def check_known(known: list[str], names: Iterable[str], owner: str) -> None:
     for name in (name for name in names if name not in known):
         hints = [
             f"; did you mean {close!r}?" for close in difflib.get_close_matches(name, known, 1)
         ]
         raise ConnectXError(f"{owner} has no setting {name!r}{''.join(hints)}")
+
+
+def settings_of(kind: type[AnySettings], keywords: Mapping[str, Any], call: str) -> AnySettings:
+    check_names(kind, keywords, call)
+    return kind(**plain_values(keywords))
+
+
+def plain_values(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Paths as text, and numpy's numbers as Python's."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+    return {name: plain(value) for name, value in keywords.items()}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -38,6 +38,7 @@ BASELINES = {"chance": "a random player", "shipped": "the shipped weights"}
 class Exam:
     positions: Batch
     scores: np.ndarray  # [positions, columns], for the mover
+    only_valued: np.ndarray | np.bool = np.False_  # where the scores say nothing of distance
 
     @property
     def good_moves(self) -> np.ndarray:
@@ -96,6 +97,13 @@ def standard_exam(shape: Shape) -> Exam:
     if not shape.fits_word:
         raise ConnectXError(f"{shape} is too large for the solver to set an exam on")
     return make_exam(shape, EXAM_SIZE_OFF_LADDER)
+
+
+def held_out_keys(shape: Shape) -> np.ndarray:
+    """A network plays by judging children, so those are held out too. Keys cover mirror images."""
+    positions = standard_exam(shape).positions
+    both = Batch.joining([positions, positions.children()[positions.legal_moves()]])
+    return np.unique(both.keys)
 
 
 def move_scores(solver: Solver, position: Position, limit: Limit = NO_LIMIT) -> list[int]:

@@ -1,18 +1,22 @@
 """Progress bars. They go to stderr, so that they never mix with a command's report."""
 
-from collections.abc import Iterable, Iterator
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 Item = TypeVar("Item")
+
+SECONDS_A_LINE = 30  # where there is no terminal to draw a bar on
 
 
 def progress_bar(hidden: bool = False) -> Progress:
     console = Console(stderr=True)
     description = TextColumn("{task.description}", markup=False)
-    columns = (BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), description)
+    columns = (BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), description)
     return Progress(
         *columns,
         console=console,
@@ -22,6 +26,25 @@ def progress_bar(hidden: bool = False) -> Progress:
     )
 
 
-def tracked(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+def tracked(
+    items: Iterable[Item],
+    total: int,
+    description: str,
+    size_of: Callable[[Item], int] = lambda _: 1,
+) -> Iterator[Item]:
+    started = reported = time.monotonic()
     with progress_bar() as bar:
-        yield from bar.track(items, total, description=description)
+        task, done = bar.add_task(description, total=total), 0
+        for item in items:
+            yield item
+            bar.update(task, completed=(done := done + size_of(item)))
+            if bar.disable and 0 < done < total and time.monotonic() > reported + SECONDS_A_LINE:
+                reported = time.monotonic()
+                left = rough_time((reported - started) * (total - done) / done)
+                print(f"{description}: {done:,} of {total:,}, {left} left", file=sys.stderr)
+
+
+def rough_time(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -2,12 +2,13 @@
 
 import contextlib
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from connectx.analysis.exam import affordable
-from connectx.oracle import compiled_solver
+from connectx.oracle import compiled_solver, move_values
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch, sample_moves
 from connectx.runtime.rules.board import LADDER, Shape
@@ -56,7 +57,7 @@ def journalling_solver(shape: Shape) -> CompiledSolver:
 def label_games(network: Network, games: int, seed: list[int]) -> Labels:
     rng, solver = np.random.default_rng(seed), journalling_solver(network.shape)
     solver.forget()
-    positions, doubts = play_games(network, games, rng)
+    positions, doubts = play_games(network.shape, network.move_scores, games, rng)
     played, children = [], []
     for position in positions_to_label(positions, doubts, rng):
         with contextlib.suppress(TimeoutError):
@@ -67,14 +68,16 @@ def label_games(network: Network, games: int, seed: list[int]) -> Labels:
     return Labels(np.array(played, LABEL_FIELDS), np.array(children, LABEL_FIELDS), proofs)
 
 
-def play_games(network: Network, games: int, rng: np.random.Generator) -> tuple[Batch, np.ndarray]:
-    """Every unfinished position of the games, and how unsure the network was of its moves."""
-    batch = Batch.of([Position(network.shape)] * games)
+def play_games(
+    shape: Shape, judge: Callable[[Batch], np.ndarray], games: int, rng: np.random.Generator
+) -> tuple[Batch, np.ndarray]:
+    """Every unfinished position of the games, and how unsure `judge` was of its moves' values."""
+    batch = Batch.of([Position(shape)] * games)
     temperatures = rng.choice(TEMPERATURES, games)
     random_rates = rng.choice(RANDOM_MOVE_RATES, games)
     seen, doubts = [], []
     while len(batch):
-        values = network.move_scores(batch).clip(LOSS, WIN)
+        values = judge(batch).clip(LOSS, WIN)
         seen.append(batch)
         doubts.append(np.abs(values - values.round()).mean(axis=1))
         luck = rng.random(len(batch))[:, None] / random_rates[:, None].clip(min=1e-9)
@@ -104,17 +107,15 @@ Label = tuple[int, int, int, int, int]
 
 
 def label_moves(solver: CompiledSolver, position: Position) -> tuple[Label, list[Label]]:
-    limit = affordable(solver)
-    children = {move: position.play(move) for move in position.legal_moves()}
-    values = {move: solver.value(child, limit) for move, child in children.items()}
-    best = min(values.values())
+    values = move_values(solver, position, affordable(solver))
+    best = max(values.values())
     good_moves = sum(1 << move for move, value in values.items() if value == best)
     results = [
-        (child.mine, child.theirs, values[move], values[move], 0)
-        for move, child in children.items()
-        if not child.is_over
+        (child.mine, child.theirs, -value, -value, 0)
+        for move, value in values.items()
+        if not (child := position.play(move)).is_over
     ]
-    return (position.mine, position.theirs, -best, -best, good_moves), results
+    return (position.mine, position.theirs, best, best, good_moves), results
 
 
 def proof_labels(shape: Shape, journal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
