@@ -15,21 +15,36 @@ def with_heads(model: Model, actions: int, with_value: bool) -> Model:
     """
     policy = value = None
     for size, output in zip(output_sizes(model), model.outputs, strict=True):
-        if len(output.shape) != 2 or size not in (actions, 1):
-            raise ConnectXError(f"the model must give a flat {actions} scores, a value, or both")
+        if size not in (actions, 1):
+            raise ConnectXError(f"the model must give {actions} scores, a value, or both")
         if size == actions and policy is None:
-            policy = as_logits(output)
+            policy = flat(as_logits(output), "flat_policy")
         else:
-            value = output
+            value = flat(output, "flat_value")
     if policy is None:
         policy = policy_head(last_features(model), actions)
     if not with_value:
         return keras.Model(model.inputs[0], policy)
     if value is None:
         value = value_head(last_features(model))
-    elif activation_of(value) == "sigmoid":
+    elif activation_of(before_reshaping(value)) == "sigmoid":
         value = keras.layers.Rescaling(2, offset=-1, name="signed_value")(value)
     return keras.Model(model.inputs[0], [policy, value])
+
+
+def flat(tensor: Any, name: str) -> Any:
+    """A convolutional head may leave axes of length one."""
+    return tensor if len(tensor.shape) == 2 else keras.layers.Flatten(name=name)(tensor)
+
+
+def before_reshaping(tensor: Any) -> Any:
+    while isinstance(maker_of(tensor), keras.layers.Flatten | keras.layers.Reshape):
+        tensor = input_of(tensor)
+    return tensor
+
+
+def has_kernel(layer: Any) -> bool:
+    return isinstance(layer, keras.layers.Dense | keras.layers.Conv2D)
 
 
 def maker_of(tensor: Any) -> Any:
@@ -45,13 +60,13 @@ def activation_of(tensor: Any) -> str:
 
 def as_logits(scores: Any) -> Any:
     """The tensor that goes into a final softmax."""
-    if not activation_of(scores).startswith("softmax"):
+    chances = before_reshaping(scores)
+    if not activation_of(chances).startswith("softmax"):
         return scores
-    layer = maker_of(scores)
-    source = input_of(scores)
-    if not isinstance(layer, keras.layers.Dense):
+    layer, source = maker_of(chances), input_of(chances)
+    if not has_kernel(layer):
         return source
-    linear = keras.layers.Dense.from_config(layer.get_config() | {"activation": None})
+    linear = type(layer).from_config(layer.get_config() | {"activation": None})
     logits = linear(source)
     linear.set_weights(layer.get_weights())
     return logits
@@ -64,10 +79,10 @@ def input_of(tensor: Any) -> Any:
 
 
 def last_features(model: Model) -> Any:
-    """What the last trained Dense layer reads."""
+    """What the last trained Dense or Conv2D layer reads, in one row."""
     tensor = model.outputs[0]
-    while not (isinstance(layer := maker_of(tensor), keras.layers.Dense) and layer.trainable):
+    while not (has_kernel(layer := maker_of(tensor)) and layer.trainable):
         if tensor is model.inputs[0]:
-            raise ConnectXError("the model lacks a head, and has no Dense layer to add one beside")
+            raise ConnectXError("the model lacks a head, and has no layer to add one beside")
         tensor = input_of(tensor)
-    return input_of(tensor)
+    return flat(input_of(tensor), "head_features")

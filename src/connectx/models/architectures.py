@@ -10,7 +10,7 @@ import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.models.backend import Model, keras
-from connectx.models.layouts import layout_size
+from connectx.models.layouts import grid_of, layout_size
 from connectx.runtime.rules.board import Shape
 from connectx.settings import Settings, setting
 
@@ -76,7 +76,7 @@ class Architecture(NamedTuple):
         planes, numbers = layout_size(shape, layout)
         if self.convolves and numbers != shape.cells:
             raise ConnectXError(f"convolutions need planes of the board, which {layout} is not")
-        return (shape.rows, shape.columns, planes) if self.convolves else (planes * numbers,)
+        return (*grid_of(shape, layout), planes) if self.convolves else (planes * numbers,)
 
 
 ARCHITECTURES = {
@@ -168,6 +168,12 @@ def value_head(features: KerasTensor) -> KerasTensor:
     value = expectation(keras.layers.Activation("sigmoid", name="outcome_chances")(outcome))
     expectation.set_weights([np.ones((2, 1)), -np.ones(1)])
     return value
+
+
+def outcome_logits(model: Model) -> KerasTensor | None:
+    """Those of its `value_head`, if it has one."""
+    layers = {layer.name: layer for layer in model.layers}
+    return layers["outcome"].output if layers.keys() >= {"outcome", "outcome_chances"} else None
 
 
 def at_half_precision(model: Model) -> Model:

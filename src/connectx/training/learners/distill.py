@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from connectx.analysis.exam import standard_exam
+from connectx.analysis.exam import held_out_keys
 from connectx.errors import ConnectXError
 from connectx.games.connectx import ConnectX
+from connectx.models.architectures import outcome_logits
 from connectx.models.backend import Model, keras
 from connectx.models.train_step import TrainStep
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import WORD_BITS, canonical_key, mirror_image
-from connectx.runtime.solver.solver import DRAW, WIN
+from connectx.runtime.solver.solver import DRAW, LOSS, WIN
 from connectx.settings import setting
 from connectx.system.jobs import Workers
 from connectx.training.data.labels import LABEL_FIELDS, Labels, label_games
@@ -56,7 +57,7 @@ class Distill(Learner):
 
     def __init__(self, settings: DistillSettings, game: ConnectX, workers: Workers) -> None:
         self.settings = settings
-        self.held_out_keys = keys_with_children(standard_exam(settings.shape).positions)
+        self.held_out_keys = held_out_keys(settings.shape)
         self.memories = {
             name: RingBuffer(int(settings.memory * share), LABEL_FIELDS)
             for name, share in BATCH_SHARES.items()
@@ -64,8 +65,7 @@ class Distill(Learner):
         self.pipeline = Pipeline[Labels](workers, settings.jobs, settings.seed)
         self.trainable = new_agent_network(settings, game, with_value=True)
         optimizer = keras.optimizers.AdamW(weight_decay=settings.weight_decay)
-        model = self.trainable.model
-        self.train_step = TrainStep([model], label_loss, optimizer, with_outcome_logits(model))
+        self.train_step = train_step_for(self.trainable.model, optimizer)
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         settings, network = self.settings, self.trainable.network()
@@ -101,18 +101,12 @@ class Distill(Learner):
         self.train_step.restore(state)
 
 
-def with_outcome_logits(model: Model) -> Model:
-    if "outcome" not in (layer.name for layer in model.layers):
-        raise ConnectXError(
-            "distill trains its own kind of value head; try alphazero on this model"
-        )
-    return keras.Model(model.inputs[0], [model.outputs[0], model.get_layer("outcome").output])
-
-
-def keys_with_children(positions: Batch) -> np.ndarray:
-    """The network plays by judging children, so those are held out too. Keys cover mirrors."""
-    both = Batch.joining([positions, positions.children()[positions.legal_moves()]])
-    return np.unique(both.keys)
+def train_step_for(model: Model, optimizer: Any) -> TrainStep:
+    """Our own value head answers two questions, and a user's gives one number."""
+    if (logits := outcome_logits(model)) is None:
+        return TrainStep([model], plain_value_loss, optimizer)
+    forward = keras.Model(model.inputs[0], [model.outputs[0], logits])
+    return TrainStep([model], label_loss, optimizer, forward)
 
 
 def training_batch(
@@ -134,8 +128,22 @@ def training_batch(
 
 
 def label_loss(outputs: Any, good_moves: Any, answers: Any) -> Any:
-    """Zero for a policy with no move marked, and for an answer that is unknown."""
-    ops, (move_logits, outcome_logits) = keras.ops, outputs
-    policy = -ops.sum(good_moves * ops.log_softmax(move_logits), axis=-1)
-    outcome = ops.binary_crossentropy(answers, outcome_logits, from_logits=True)
-    return POLICY_WEIGHT * policy + ops.sum(ops.where(answers == UNKNOWN, 0.0, outcome), axis=-1)
+    """Zero for an answer that is unknown."""
+    ops, (move_logits, logits) = keras.ops, outputs
+    outcome = ops.binary_crossentropy(answers, logits, from_logits=True)
+    known = ops.sum(ops.where(answers == UNKNOWN, 0.0, outcome), axis=-1)
+    return policy_loss(move_logits, good_moves) + known
+
+
+def plain_value_loss(outputs: Any, good_moves: Any, answers: Any) -> Any:
+    """The square of how far the value lies outside the bounds that the answers set."""
+    ops, (move_logits, values) = keras.ops, outputs
+    floor = LOSS + ops.sum(ops.cast(answers == 1, "float32"), axis=-1)
+    ceiling = WIN - ops.sum(ops.cast(answers == 0, "float32"), axis=-1)
+    error = ops.relu(floor - values[:, 0]) + ops.relu(values[:, 0] - ceiling)
+    return policy_loss(move_logits, good_moves) + ops.square(error)
+
+
+def policy_loss(move_logits: Any, good_moves: Any) -> Any:
+    """Zero where no move is marked."""
+    return -POLICY_WEIGHT * keras.ops.sum(good_moves * keras.ops.log_softmax(move_logits), axis=-1)
