@@ -25,6 +25,7 @@ from connectx.games.game import (
     Step,
 )
 from connectx.games.scoring import greedy, play_episodes
+from connectx.system.user_code import import_users
 
 Env = gymnasium.Env[Any, Any]
 Maker = Callable[[str | None], Env]  # takes a render mode
@@ -54,6 +55,8 @@ def open_game(name: str, maker: str, extra: str) -> "GymnasiumGame":
 
 
 def make_registered(name: str, render_mode: str | None, **options: Any) -> Env:
+    if module := name.rpartition(":")[0]:
+        import_users(module)
     options |= {"render_mode": render_mode} if render_mode else {}
     with warnings.catch_warnings(action="ignore"):  # of newer versions, in colour, for every copy
         env = gymnasium.make(name, disable_env_checker=True, **options)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from connectx.analysis.board_arrays import boards_of
 from connectx.errors import ConnectXError
 from connectx.games.game import (
     MAX_TABLE_STATES,
@@ -20,14 +21,14 @@ from connectx.games.game import (
     Step,
 )
 from connectx.games.pictures import BLUE, RED, YELLOW, paint
+from connectx.games.rewards import DRAWN, GOING, LOST, WON, checked_reward, rewards_by
 from connectx.runtime.network.encoding import encode
 from connectx.runtime.rules.batch import Batch, bitboards, bitboards_from_bytes, bitboards_to_bytes
 from connectx.runtime.rules.board import Shape
+from connectx.system.user_code import function_named
 
 Reply = Callable[[Batch], np.ndarray]
 Opponent = Callable[[np.random.Generator], AbstractContextManager[Reply]]
-
-GOING, DRAWN, WON = range(3)  # what a move can lead to
 
 
 @dataclass
@@ -35,6 +36,7 @@ class BoardGame(Game):
     shape: Shape
     payoff: Payoff = Payoff()  # noqa: RUF009 (it is immutable)
     opponent: Opponent | None = None  # None is self-play
+    reward: str = ""  # the name of a user's function, which pays in place of `payoff`
     rules: ClassVar[type[Batch]] = Batch
     has_pixels = False
     frames_a_second = 1
@@ -93,6 +95,8 @@ class SelfPlay:
         self.game, self.boards = game, game.empty_boards(count)
         win, loss, draw, move = game.payoff
         self.rewards = np.array([[move, 0], [draw, draw], [win, loss]], np.float32)  # by outcome
+        self.reward = checked_reward(function_named(game.reward)) if game.reward else None
+        self.last_boards, self.last_moves = self.boards, np.zeros(count, int)
 
     def states(self) -> np.ndarray:
         return self.game.states_of(self.boards)
@@ -101,10 +105,16 @@ class SelfPlay:
         return self.boards.legal_moves()
 
     def step(self, moves: np.ndarray) -> Step:
-        self.boards = self.boards.play(moves)
+        before, self.boards = self.boards, self.boards.play(moves)
         outcomes = outcomes_of(self.boards)
-        ended = outcomes != GOING
-        return Step(self.rewards.take(outcomes, axis=0), signs_of(ended, OTHER_PLAYER), ended)
+        ended, rewards = outcomes != GOING, self.rewards.take(outcomes, axis=0)
+        if self.reward:  # the other side is told how its last move turned out
+            rewards[:, 0] = rewards_by(self.reward, before, moves, self.boards, outcomes)
+            told = ended & (before.stones != 0)
+            turns = (self.last_boards[told], self.last_moves[told], self.boards[told])
+            rewards[told, 1] = rewards_by(self.reward, *turns, for_other_side(outcomes[told]))
+        self.last_boards, self.last_moves = before, moves
+        return Step(rewards, signs_of(ended, OTHER_PLAYER), ended)
 
     def restart(self, which: np.ndarray) -> None:
         boards, going = self.boards, ~which
@@ -112,45 +122,73 @@ class SelfPlay:
 
     def keep(self, which: np.ndarray) -> None:
         self.boards = self.boards[which]
+        self.last_boards, self.last_moves = self.last_boards[which], self.last_moves[which]
 
     def points(self) -> np.ndarray:
         return np.full(len(self.boards), np.nan)
 
     def picture(self) -> np.ndarray:
-        shape, first = self.boards.shape, self.boards[:1]
-        marks = np.reshape(first.positions()[0].to_board(), (shape.rows, shape.columns))
-        return paint(marks, [BLUE, RED, YELLOW])
+        return picture_of(self.boards)
 
 
 class AgainstOpponent(SelfPlay):
-    """A step is a move and the reply to it. The opponent starts half of the games."""
+    """A step is a move and the reply to it. With no `seat`, the opponent starts half the games."""
 
-    def __init__(self, game: BoardGame, count: int, reply: Reply, rng: np.random.Generator) -> None:
+    def __init__(
+        self, game: BoardGame, count: int, reply: Reply, rng: np.random.Generator, seat: int = 0
+    ) -> None:
         super().__init__(game, count)
-        self.reply = reply
+        self.reply, self.seat = reply, seat
         self.next_seat = int(rng.integers(2))
         self.restart(np.ones(count, bool))
 
     def step(self, moves: np.ndarray) -> Step:
-        rewards, _, ended = super().step(moves)
-        outcomes = self.let_opponent_move(np.flatnonzero(~ended))
-        rewards[~ended] += self.rewards[outcomes, ::-1]
-        ended[~ended] = outcomes != GOING
+        before = self.boards
+        own, replies = self.take_turns(moves, np.ones(len(moves), bool))
+        rewards = self.rewards[own] + (replies != GOING)[:, None] * self.rewards[replies, ::-1]
+        outcomes = own + for_other_side(replies)
+        if self.reward:
+            rewards[:, 0] = rewards_by(self.reward, before, moves, self.boards, outcomes)
+        ended = outcomes != GOING
         return Step(rewards, signs_of(ended, SAME_PLAYER), ended)
+
+    def take_turns(self, moves: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The outcomes of those games' moves and of the replies, each for its mover; else GOING."""
+        before, after = self.boards, self.boards.play(moves)
+        sides = np.where(which, [after.mine, after.theirs], [before.mine, before.theirs])
+        self.boards = self.game.rules(before.shape, *sides)
+        own, replies = outcomes_of(after) * which, np.zeros(len(moves), np.int8)
+        waiting = np.flatnonzero(which & (own == GOING))
+        replies[waiting] = outcomes_of(self.let_opponent_move(waiting))
+        return own, replies
 
     def restart(self, which: np.ndarray) -> None:
         super().restart(which)
         fresh = np.flatnonzero(which)
-        self.let_opponent_move(fresh[1 - self.next_seat :: 2])
+        if self.seat != 1 and not one_stone_ends(self.game.shape):
+            self.let_opponent_move(fresh if self.seat else fresh[1 - self.next_seat :: 2])
         self.next_seat = (self.next_seat + len(fresh)) % 2
-        super().restart(which & self.boards.is_over)  # where one stone ends the game, we play it
 
-    def let_opponent_move(self, games: np.ndarray) -> np.ndarray:
+    def let_opponent_move(self, games: np.ndarray) -> Batch:
         boards = self.boards[games]
         if len(games):
             boards = boards.play(self.reply(boards))
             self.boards.mine[games], self.boards.theirs[games] = boards.mine, boards.theirs
-        return outcomes_of(boards)
+        return boards
+
+
+def one_stone_ends(shape: Shape) -> bool:
+    """There the learner always starts, or it would never move."""
+    return 1 in (shape.inarow, shape.cells)
+
+
+def picture_of(boards: Batch) -> np.ndarray:
+    """Of the first."""
+    return paint(boards_of(boards[:1])[0], [BLUE, RED, YELLOW])
+
+
+def for_other_side(outcomes: np.ndarray) -> np.ndarray:
+    return np.where(outcomes == WON, np.int8(LOST), outcomes)
 
 
 def outcomes_of(boards: Batch) -> np.ndarray:

@@ -4,18 +4,20 @@ import contextlib
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from connectx.analysis.exam import Exam, standard_exam
 from connectx.analysis.solving import plies_to_end
 from connectx.errors import ConnectXError
-from connectx.games.boards import BoardGame, Reply
+from connectx.games.boards import BoardGame, Opponent, Reply
 from connectx.games.game import SELF_PLAY, Assessor, Game, GameOptions, KnownValues, Learned
 from connectx.games.opponents import FAST_OPPONENTS
-from connectx.games.win_rates import chance_win_rate, win_rate
+from connectx.games.win_rates import chance_rates, match_rates
+from connectx.matches.agents import player_of
 from connectx.matches.forfeits import Forfeit
-from connectx.matches.players import Player, load_player
+from connectx.matches.players import Player
 from connectx.models.store import shipped_network_for
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
@@ -25,10 +27,8 @@ from connectx.runtime.rules.board import Shape
 class ConnectX(BoardGame):
     @classmethod
     def make(cls, options: GameOptions) -> Game:
-        opponent = FAST_OPPONENTS.get(options.opponent)
-        if not opponent and options.opponent != SELF_PLAY:
-            opponent = AgentOpponent(load_player(options.opponent))
-        return cls(options.shape, options.payoff, opponent)
+        opponent = None if options.opponent == SELF_PLAY else opponent_for(options.opponent)
+        return cls(options.shape, options.payoff, opponent, options.reward)
 
     def exam(self) -> Exam | None:
         with contextlib.suppress(ConnectXError):  # the board is too large, or has nothing to ask
@@ -40,7 +40,7 @@ class ConnectX(BoardGame):
 
     def known_values(self, discount: float) -> KnownValues | None:
         """They hold only where both sides play well, and so not against a fixed opponent."""
-        if self.opponent or not (exam := self.exam()):
+        if self.opponent or self.reward or not (exam := self.exam()):
             return None
         positions, best = exam.positions, exam.scores.max(axis=1)
         plies = np.array(list(map(plies_to_end, positions.positions(), best.tolist())))
@@ -66,6 +66,12 @@ class AgentOpponent:
             yield reply
 
 
+def opponent_for(agent: Any) -> Opponent:
+    if isinstance(agent, str) and agent in FAST_OPPONENTS:
+        return FAST_OPPONENTS[agent]
+    return AgentOpponent(player_of(agent))
+
+
 @functools.cache
 def assessor_for(shape: Shape) -> Assessor:
     return ConnectXAssessor(ConnectX(shape))
@@ -85,7 +91,7 @@ class ConnectXAssessor:
         return self.win_rates(network) | on_exam | self.baselines
 
     def measure_baselines(self) -> dict[str, float]:
-        rates = {f"chance_wins_{name}": chance_win_rate(self.game, name) for name in self.opponents}
+        rates = chance_rates(self.game, self.opponents)
         if shipped := shipped_network_for(self.game.shape):
             rates |= {f"shipped_{name}": rate for name, rate in self.win_rates(shipped).items()}
         on_exam = self.exam.baselines if self.exam else {}
@@ -95,4 +101,4 @@ class ConnectXAssessor:
         def scores(states: np.ndarray) -> np.ndarray:
             return network.move_scores(self.game.positions(states))
 
-        return {f"wins_{name}": win_rate(self.game, scores, name) for name in self.opponents}
+        return match_rates(self.game, scores, self.opponents)

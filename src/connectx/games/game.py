@@ -32,6 +32,7 @@ class GameOptions(NamedTuple):
     payoff: Payoff = Payoff()
     opponent: str = SELF_PLAY
     layout: str = ""
+    reward: str = ""
 
     def refuse_board(self) -> None:
         if self.shape != LADDER or self.layout:

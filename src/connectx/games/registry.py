@@ -48,6 +48,8 @@ def one_player(
             ) from error
         if options.opponent != SELF_PLAY:
             raise ConnectXError(f"{name} has one player, so it takes no --opponent")
+        if options.reward:
+            raise ConnectXError(f"--reward is for board games; {name} pays its own rewards")
         return game
 
     return GameEntry(name, make, (ONE_PLAYER, presets), nickname)

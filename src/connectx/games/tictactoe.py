@@ -19,7 +19,7 @@ from connectx.games.game import (
     best_moves,
 )
 from connectx.games.opponents import FAST_OPPONENTS, random_opponent
-from connectx.games.win_rates import chance_win_rate, win_rate
+from connectx.games.win_rates import chance_rates, match_rates
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import board_shape
 from connectx.runtime.rules.position import Position, cell_bit_indices
@@ -69,10 +69,10 @@ class TicTacToe(BoardGame):
         options.refuse_board()
         if (name := options.opponent) not in (SELF_PLAY, "random"):
             raise ConnectXError(f"--opponent for {options.name} is self or random, not {name!r}")
-        return cls(SHAPE, options.payoff, FAST_OPPONENTS.get(name))
+        return cls(SHAPE, options.payoff, FAST_OPPONENTS.get(name), options.reward)
 
     def for_scoring(self) -> Game:
-        return replace(self, payoff=Payoff(), opponent=random_opponent)
+        return replace(self, payoff=Payoff(), opponent=random_opponent, reward="")
 
     def assessor(self) -> Assessor:
         """The exam is every unfinished position."""
@@ -82,17 +82,14 @@ class TicTacToe(BoardGame):
         for row, move in np.argwhere(legal).tolist():
             before, after = positions[row], positions[row].play(move)
             is_good[row, move] = perfect_value(before) == -perfect_value(after)
-        baselines = {
-            "chance_wins_random": chance_win_rate(self, "random"),
+        baselines = chance_rates(self, ["random"]) | {
             "chance_good_moves": float((is_good.sum(axis=1) / legal.sum(axis=1)).mean()),
         }
 
         def assess(learned: Learned) -> dict[str, float]:
             moves = best_moves(learned.scores(self.states_of(boards)), legal)
-            return baselines | {
-                "wins_random": win_rate(self, learned.scores, "random"),
-                "good_moves": float(is_good[np.arange(len(moves)), moves].mean()),
-            }
+            on_exam = {"good_moves": float(is_good[np.arange(len(moves)), moves].mean())}
+            return baselines | match_rates(self, learned.scores, ["random"]) | on_exam
 
         return assess
 

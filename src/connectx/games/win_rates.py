@@ -1,4 +1,4 @@
-"""How often a policy beats one of the fast opponents at a board game."""
+"""How often a policy beats one of the fast opponents at a board game, and how often it draws."""
 
 from dataclasses import replace
 
@@ -12,13 +12,18 @@ from connectx.games.scoring import greedy, play_episodes
 MATCH_GAMES, MATCH_GAMES_INTERPRETED = 200, 10
 
 
-def win_rate(game: BoardGame, scores: Scorer, opponent: str) -> float:
+def match_rates(game: BoardGame, scores: Scorer, opponents: list[str]) -> dict[str, float]:
     """From both seats, always playing the best-scored move."""
-    match = replace(game, payoff=Payoff(win=1, loss=0), opponent=FAST_OPPONENTS[opponent])
-    games = MATCH_GAMES if game.shape.fits_word else MATCH_GAMES_INTERPRETED
-    return float(play_episodes(match, greedy(scores), games, seed=0).rewards.mean())
+    games, rates = MATCH_GAMES if game.shape.fits_word else MATCH_GAMES_INTERPRETED, {}
+    for name in opponents:
+        match = replace(game, payoff=Payoff(), opponent=FAST_OPPONENTS[name], reward="")
+        results = play_episodes(match, greedy(scores), games, seed=0).rewards
+        rates[f"wins_{name}"] = float((results > 0).mean())
+        rates[f"draws_{name}"] = float((results == 0).mean())
+    return rates
 
 
-def chance_win_rate(game: BoardGame, opponent: str) -> float:
+def chance_rates(game: BoardGame, opponents: list[str]) -> dict[str, float]:
     rng = np.random.default_rng(1)
-    return win_rate(game, lambda states: rng.random((len(states), game.actions)), opponent)
+    rates = match_rates(game, lambda states: rng.random((len(states), game.actions)), opponents)
+    return {f"chance_{name}": rate for name, rate in rates.items()}

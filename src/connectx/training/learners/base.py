@@ -9,8 +9,8 @@ import numpy as np
 from connectx.games.game import SELF_PLAY, Assessor, Game, GameOptions, Learned, Payoff
 from connectx.games.registry import GAME_NAMES, entry_for
 from connectx.models.architectures import Design
+from connectx.models.layouts import LAYOUT_HELP, checked_layout
 from connectx.models.store import find_model
-from connectx.runtime.network.encoding import LAYOUTS
 from connectx.settings import CONNECTX, BoardSettings, Settings, setting
 from connectx.system.jobs import Workers
 
@@ -34,13 +34,19 @@ class RunSettings(BoardSettings):
 
     def make_game(self) -> Game:
         opponent, layout = getattr(self, "opponent", SELF_PLAY), getattr(self, "input", "")
-        options = GameOptions(self.game, self.shape, self.payoff, opponent, layout)
+        reward = getattr(self, "reward", "")
+        options = GameOptions(self.game, self.shape, self.payoff, opponent, layout, reward)
         return entry_for(self.game).make(options)
 
 
 @dataclass(frozen=True)
 class OpponentSettings(Settings):
     opponent: str = setting(SELF_PLAY, "self, random, negamax, or any agent as `arena` takes it")
+
+
+@dataclass(frozen=True)
+class RewardSettings(OpponentSettings):
+    reward: str = setting("", "your own reward function for a board game, as module:function")
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,11 @@ class FittingSettings(RunSettings):
 
 @dataclass(frozen=True)
 class NetworkSettings(Design, FittingSettings):
-    input: str = setting("", "how the network sees the board", choices=("", *LAYOUTS))
+    input: str = setting("", f"how the network sees the board: {LAYOUT_HELP}")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "input", self.input and checked_layout(self.input))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from connectx.training.data.replay_buffer import ReplayBuffer
 from connectx.training.learners.base import (
     Learner,
     NetworkSettings,
-    OpponentSettings,
+    RewardSettings,
     round_metrics,
 )
 from connectx.training.learners.trainable import TrainableNetwork, new_trainable
@@ -30,7 +30,7 @@ OPTIMIZERS = {"adam": "Adam", "rmsprop": "RMSprop"}
 
 
 @dataclass(frozen=True)
-class DQNSettings(OpponentSettings, NetworkSettings):
+class DQNSettings(RewardSettings, NetworkSettings):
     width: int = NetworkSettings.with_default("width", 256)
     learning_rate: float = NetworkSettings.with_default("learning_rate", 0.002)
     dueling: bool = NetworkSettings.with_default("dueling", True)

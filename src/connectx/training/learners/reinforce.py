@@ -15,7 +15,7 @@ from connectx.system.jobs import Workers
 from connectx.training.learners.base import (
     Learner,
     NetworkSettings,
-    OpponentSettings,
+    RewardSettings,
     round_metrics,
 )
 from connectx.training.learners.trainable import TrainableNetwork, new_trainable
@@ -29,7 +29,7 @@ LEAST_DEVIATION = 1e-6
 
 
 @dataclass(frozen=True)
-class ReinforceSettings(OpponentSettings, NetworkSettings):
+class ReinforceSettings(RewardSettings, NetworkSettings):
     width: int = NetworkSettings.with_default("width", 256)
     minutes: float = NetworkSettings.with_default("minutes", 5)
     learning_rate: float = NetworkSettings.with_default("learning_rate", 0.003)

@@ -12,14 +12,14 @@ from connectx.games.game import NO_FUTURE, Game, Payoff, epsilon_greedy, for_pre
 from connectx.games.rollouts import Turn, play_out, total_rewards
 from connectx.settings import setting
 from connectx.system.jobs import Workers
-from connectx.training.learners.base import Learner, OpponentSettings, RunSettings, round_metrics
+from connectx.training.learners.base import Learner, RewardSettings, RunSettings, round_metrics
 from connectx.training.learners.q_table import QTable
 
 UNTRIED_BONUS = 1e6  # puts a move that has never been made before any other
 
 
 @dataclass(frozen=True)
-class TabularSettings(OpponentSettings, RunSettings):
+class TabularSettings(RewardSettings, RunSettings):
     minutes: float = RunSettings.with_default("minutes", 1)
     discount: float = setting(0.9, "what a reward one move later is worth", 0, 1)
     draw_reward: float = setting(0.1, "for each side; a win is 1 and a loss -1", -1, 1)

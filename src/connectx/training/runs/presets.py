@@ -5,10 +5,12 @@ from typing import Any
 from connectx.games.presets import Presets
 from connectx.games.registry import entry_for
 from connectx.settings import CONNECTX, BoardSettings
+from connectx.system.user_code import FunctionName
 
 Preset = dict[str, Any]
 
 PRESET_CHOOSERS = ("game", "opponent", "rows", "columns", "architecture")
+UNBATCHED_ENDINGS = (".py", ".tar.gz", ".tgz", ":search", ":perfect")
 # Where each move takes the interpreter or an agent, rounds must be small to stay short.
 SLOW_MOVES: Presets = {
     "alphazero": {"games": 4, "simulations": 16, "batch_size": 128},
@@ -29,5 +31,6 @@ def preset_for(learner: str, given: Preset) -> Preset:
 
 def has_slow_moves(given: Preset) -> bool:
     sizes = {name: given[name] for name in ("rows", "columns") if name in given}
-    is_unbatched = given.get("opponent", "").endswith((".py", ":search", ":perfect"))
+    opponent = given.get("opponent", "")
+    is_unbatched = isinstance(opponent, FunctionName) or opponent.endswith(UNBATCHED_ENDINGS)
     return is_unbatched or not BoardSettings(**sizes).shape.fits_word
