@@ -14,6 +14,7 @@ from connectx.system.signals import stops_as_interrupts, was_interrupted
 COMMANDS = {
     "train": "train a network or a table, as a run under build/runs/",
     "sweep": "train a grid of settings and seeds, and compare them",
+    "runs": "list your runs, best first",
     "compare": "plot runs side by side, with the spread across seeds",
     "score": "score and film a run of another game",
     "pack": "write a model as one self-contained agent file",
@@ -21,6 +22,7 @@ COMMANDS = {
     "submit": "upload a validated file to Kaggle",
     "status": "list your entries, and fetch their episodes",
     "solve": "solve positions exactly",
+    "labels": "save solver-labelled positions, for your own training",
     "grade": "count an agent's mistakes against the solver",
     "arena": "play agents against each other, and rate them",
     "gauntlet": "measure an agent's points as second player against strong rivals",

@@ -1,10 +1,11 @@
 import sys
 from pathlib import Path
 
-from connectx.cli.compare import check_picture, report
+from connectx.cli.compare import report
 from connectx.cli.flags import Parser
 from connectx.models.store import run_folder
 from connectx.system.files import read_toml
+from connectx.training.runs.comparison import check_picture
 from connectx.training.runs.sweep import plan_sweep, train_sweep
 
 
@@ -18,7 +19,7 @@ def main(arguments: list[str]) -> None:
     folder = run_folder(flags.run or flags.file.stem)
     runs = plan_sweep(folder, read_toml(flags.file))
     picture = flags.out or folder / "compare.png"
-    check_picture(parser, picture)
+    check_picture(picture)
     print(f"Training {len(runs)} runs in {folder}", file=sys.stderr)
     train_sweep(runs)
     report(runs, picture, flags.json)

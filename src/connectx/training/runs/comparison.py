@@ -1,5 +1,6 @@
 """Runs side by side. Those that differ only in their seed form a group."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,13 @@ import numpy as np
 
 from connectx.errors import ConnectXError
 from connectx.models.store import RUN_FILE
-from connectx.training.runs.curves import MEASURES, Metrics, baselines_of, plot_curves, series
+from connectx.system.files import BUILD, check_writable
+from connectx.training.runs.curves import MEASURES, Metrics, baselines_of, series
+from connectx.training.runs.plotting import LABEL_LENGTH, plot_curves
 from connectx.training.runs.run import Run
+
+DEFAULT_PICTURE = BUILD / "compare.png"
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def runs_in(folder: Path) -> list[Run]:
@@ -17,37 +23,73 @@ def runs_in(folder: Path) -> list[Run]:
     return [Run.open(record.parent) for record in inside] or [Run.open(folder)]
 
 
-def compare_runs(runs: list[Run], picture: Path) -> list[dict[str, Any]]:
-    runs = list({run.folder.resolve(): run for run in runs}.values())
-    groups: dict[str, list[Metrics]] = {}
-    for run, label in zip(runs, labels_of(runs), strict=True):
-        if not (metrics := run.metrics()):
-            raise ConnectXError(f"{run.folder} has saved nothing yet")
-        groups.setdefault(label, []).append(metrics)
-    plot_curves(groups, picture)
-    return [
-        {
-            "label": label,
-            "runs": len(group),
-            "measures": summarise(group),
-            "baselines": {name: rates for name in MEASURES if (rates := baselines_of(group, name))},
-        }
-        for label, group in groups.items()
-    ]
+def check_picture(picture: Path) -> None:
+    if picture.suffix not in PICTURE_SUFFIXES:
+        raise ConnectXError(f"--out must end in {' or '.join(PICTURE_SUFFIXES)}")
+    check_writable(picture)
 
 
-def labels_of(runs: list[Run]) -> list[str]:
-    """The learner, and the settings that set a run apart from others of that learner."""
+def compare_runs(runs: list[Run], picture: Path) -> dict[str, Any]:
+    if not runs:
+        raise ConnectXError("there are no runs to compare")
+    check_picture(picture)
+    groups: list[dict[str, Any]] = []
+    curves: dict[str, list[Metrics]] = {}
+    for members in grouped(runs):
+        metrics, settings = list(map(saved_metrics, members)), telling_settings(members[0], runs)
+        label = label_of(members, settings, taken=curves)
+        curves[label] = metrics
+        groups.append(
+            {
+                "label": label,
+                "game": members[0].game_title,
+                "learner": members[0].learner,
+                "settings": settings,
+                "names": [run.name for run in members],
+                "runs": len(members),
+                "measures": summarise(metrics),
+                "baselines": {n: rates for n in MEASURES if (rates := baselines_of(metrics, n))},
+            }
+        )
+    plot_curves(curves, picture, {group["label"]: group["game"] for group in groups})
+    return {"picture": str(picture), "groups": groups}
 
-    def is_telling(name: str, run: Run) -> bool:
-        rivals = [other for other in runs if other.learner == run.learner or name == "game"]
-        return name != "seed" and len({getattr(rival.settings, name) for rival in rivals}) > 1
 
-    def label(run: Run) -> str:
-        telling = [f"{name} {v}" for name, v in vars(run.settings).items() if is_telling(name, run)]
-        return ", ".join([run.learner, *telling])
+def grouped(runs: list[Run]) -> list[list[Run]]:
+    groups: dict[object, list[Run]] = {}
+    for run in {run.folder.resolve(): run for run in runs}.values():
+        groups.setdefault((run.learner, run.with_settings(seed=0).settings), []).append(run)
+    return list(groups.values())
 
-    return list(map(label, runs))
+
+def saved_metrics(run: Run) -> Metrics:
+    if not (metrics := run.metrics()):
+        raise ConnectXError(f"{run.folder} has saved nothing yet")
+    return metrics
+
+
+def telling_settings(run: Run, runs: list[Run]) -> dict[str, Any]:
+    """Those that set it apart from other runs of its learner at its game."""
+    peers = [r for r in runs if (r.learner, r.game_title) == (run.learner, run.game_title)]
+    return {
+        name: value
+        for name, value in vars(run.settings).items()
+        if name != "seed" and any(getattr(peer.settings, name) != value for peer in peers)
+    }
+
+
+def label_of(members: list[Run], settings: dict[str, Any], taken: Container[str]) -> str:
+    """A run's name. Seeds of one recipe go by the recipe, if that is short and tells them apart."""
+    first, *others = members
+    if not others:
+        return first.name
+    recipe = recipe_of(first.learner, settings)
+    is_apt = len(recipe) <= LABEL_LENGTH and recipe not in taken
+    return recipe if is_apt else f"{first.name} and {len(others)} more"
+
+
+def recipe_of(learner: str, settings: dict[str, Any]) -> str:
+    return ", ".join([learner, *(f"{name} {value}" for name, value in settings.items())])
 
 
 def summarise(group: list[Metrics]) -> dict[str, dict[str, dict[str, float]]]:

@@ -1,20 +1,15 @@
-"""A run's metrics in words and pictures, alone or beside other runs'."""
+"""A run's metrics as curves, and in words."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from connectx.analysis.exam import BASELINES
-from connectx.system.files import replacing
 
 Metrics = list[dict[str, float]]  # a row a round; each has at least `round` and `seconds`
 
 SMOOTHING = 0.05  # the share of a run that a noisy curve is averaged over
-BAND_POINTS = 200
-PANELS_A_ROW = 3
-BASELINE_DASHES = {"chance": ":", "shipped": "--"}
 
 
 class Measure(NamedTuple):
@@ -27,7 +22,7 @@ class Measure(NamedTuple):
             f"{value:.1%}"
             if self.is_share
             else f"{value:.3f}"
-            if abs(value) < 10
+            if abs(round(value, 3)) < 10
             else f"{value:.1f}"
         )
 
@@ -36,6 +31,8 @@ MEASURES = {
     "defence_points": Measure("defence points", is_noisy=True),
     "wins_negamax": Measure("wins against negamax", is_share=True),
     "wins_random": Measure("wins against random", is_share=True),
+    "draws_negamax": Measure("draws against negamax", is_share=True),
+    "draws_random": Measure("draws against random", is_share=True),
     "mistakes": Measure("mistakes", is_share=True),
     "greedy_reward": Measure("greedy reward"),
     "reward": Measure("average reward", is_noisy=True),
@@ -43,6 +40,7 @@ MEASURES = {
     "value_bias": Measure("value bias"),
     "value_error": Measure("value error"),
 }
+DRAWS = {"wins_negamax": "draws_negamax", "wins_random": "draws_random"}  # shown beside those
 MEASURES_IN_STATUS = 4
 
 
@@ -79,59 +77,17 @@ def baselines_of(runs: Sequence[Metrics], name: str) -> dict[str, float]:
 
 
 def describe(metrics: Metrics, baseline: str = "") -> str:
-    shown = list(latest(metrics, baseline).items())[:MEASURES_IN_STATUS]
-    return ", ".join(f"{MEASURES[name].title} {MEASURES[name].format(v)}" for name, v in shown)
+    values = latest(metrics, baseline)
+
+    def in_words(name: str) -> str:
+        draws = values.get(DRAWS.get(name, ""))
+        beside = f" (draws {draws:.1%})" if draws is not None else ""
+        return f"{MEASURES[name].title} {MEASURES[name].format(values[name])}{beside}"
+
+    shown = [name for name in values if name not in DRAWS.values()][:MEASURES_IN_STATUS]
+    return ", ".join(map(in_words, shown))
 
 
 def describe_baselines(metrics: Metrics) -> list[str]:
     described = {label: describe(metrics, key) for key, label in BASELINES.items()}
     return [f"For comparison, {label}: {text}." for label, text in described.items() if text]
-
-
-def on_one_clock(runs: Sequence[Metrics], name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Minutes, and [runs, minutes] of values, over the time that all of them cover."""
-    curves = [curve for run in runs if len((curve := series(run, name))[0])]
-    if len(curves) < 2:
-        return (curves[0][0], curves[0][1][None]) if curves else (np.zeros(0), np.zeros((0, 0)))
-    end = min(minutes[-1] for minutes, _ in curves)
-    clock = np.linspace(min(end, max(minutes[0] for minutes, _ in curves)), end, BAND_POINTS)
-    return clock, np.array([np.interp(clock, *curve) for curve in curves])
-
-
-def plot_curves(groups: Mapping[str, Sequence[Metrics]], path: Path) -> None:
-    """A line for each group's mean, in a band from its lowest run to its highest."""
-    from matplotlib.figure import Figure  # slow to import, and needs no display
-
-    found = {name for runs in groups.values() for run in runs for name in latest(run)}
-    names = [name for name in MEASURES if name in found]
-    rows, columns = max(-(-len(names) // PANELS_A_ROW), 1), min(len(names), PANELS_A_ROW) or 1
-    figure = Figure(figsize=(4.2 * columns, 3.1 * rows + 0.4), layout="constrained")
-    lines: dict[str, Any] = {}
-    for number, name in enumerate(names, 1):
-        lines |= draw_panel(figure.add_subplot(rows, columns, number), name, groups)
-    if any(lines):
-        labels = [label.replace("$", r"\$") or "this run" for label in lines]
-        figure.legend(lines.values(), labels, loc="outside lower center", ncols=min(columns, 2))
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=90)
-
-
-def draw_panel(axes: Any, name: str, groups: Mapping[str, Sequence[Metrics]]) -> dict[str, Any]:
-    from matplotlib.ticker import PercentFormatter
-
-    lines = {}
-    for index, (label, runs) in enumerate(groups.items()):
-        minutes, values = on_one_clock(runs, name)
-        if len(minutes):
-            colour, marker = f"C{index}", "." if minutes[0] == minutes[-1] else None
-            (lines[label],) = axes.plot(minutes, values.mean(axis=0), colour, marker=marker)
-            low, high = values.min(axis=0), values.max(axis=0)
-            axes.fill_between(minutes, low, high, color=colour, alpha=0.15, linewidth=0)
-    levels = {pair for runs in groups.values() for pair in baselines_of(runs, name).items()}
-    for key, level in sorted(levels):
-        lines[BASELINES[key]] = axes.axhline(level, color="grey", linestyle=BASELINE_DASHES[key])
-    axes.set(title=MEASURES[name].title.capitalize(), xlabel="minutes")
-    axes.grid(alpha=0.3)
-    if MEASURES[name].is_share:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return lines

@@ -10,13 +10,14 @@ from connectx.errors import ConnectXError, Divergence
 from connectx.games.game import Assessor
 from connectx.models.recent import note_trained
 from connectx.system.jobs import Workers
-from connectx.system.progress import progress_bar
+from connectx.system.progress import progress_bar, rough_time
 from connectx.system.shell import command_line
 from connectx.system.signals import stops_deferred
 from connectx.training.learners import learner_named
 from connectx.training.learners.base import Learner
 from connectx.training.runs.curves import Metrics, describe, describe_baselines
 from connectx.training.runs.run import Run
+from connectx.training.runs.tensorboard_log import TensorBoardLog
 
 ASSESSMENTS = 25  # a run, evenly spread
 MOST_SECONDS_UNASSESSED = 60
@@ -29,6 +30,9 @@ def train_run(run: Run, sweep_is_stopping: Callable[[], bool] | None = None) -> 
 
     A sweep's runs print nothing, and do not become what other commands take by default.
     """
+    if not run.has_begun and run.is_complete():  # its checkpoint was dropped
+        note_trained(run.folder)
+        return run.metrics()
     started, game, trainer = time.monotonic(), run.settings.make_game(), None
     try:
         with run.claimed(), Workers() as workers:
@@ -64,7 +68,7 @@ class Trainer:
         run.save_settings()  # only now, so that a refused resume changes nothing
         self.rounds_before = self.assessed_rounds = len(self.metrics)
         self.origin = started - (self.metrics[-1]["seconds"] if self.metrics else 0)
-        self.saved_at = self.seconds
+        self.saved_at, self.log = self.seconds, TensorBoardLog(run.folder, self.rounds_before)
         self.assessed_at = self.rested_at = self.assessed_progress = -math.inf
 
     @property
@@ -111,7 +115,16 @@ class Trainer:
         for line in describe_baselines(self.metrics) if with_baselines else ():
             print(line, file=sys.stderr)
         if not has_bar:
-            print(f"{self.seconds:5.0f} s  {describe(self.metrics)}", file=sys.stderr)
+            clock = f"{self.seconds:5.0f} s, {rough_time(self.seconds_left()):>6} left"
+            print(f"{clock}  {describe(self.metrics)}", file=sys.stderr)
+
+    def seconds_left(self) -> float:
+        """A budget of rounds goes at the pace of the latest, since the first includes start-up."""
+        if not (rounds := self.run.settings.rounds):
+            return max(60 * self.run.settings.minutes - self.seconds, 0)
+        ends = [row["seconds"] for row in self.metrics[len(self.metrics) // 2 - 1 :]]
+        pace = (ends[-1] - ends[0]) / (len(ends) - 1) if ends[1:] else ends[0]
+        return pace * (rounds - len(self.metrics))
 
     def train_round(self) -> None:
         number = len(self.metrics)
@@ -137,6 +150,7 @@ class Trainer:
     def save(self) -> None:
         self.saved_at = self.seconds
         self.run.save(self.learner, self.metrics)
+        self.log.catch_up(self.metrics)
 
     def finish(self) -> None:
         if not self.metrics:

@@ -1,6 +1,7 @@
 """From what a user asked for to the run that it means: a new one, or one to resume."""
 
 import dataclasses
+import re
 import secrets
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ from connectx.games.registry import entry_for
 from connectx.models.architectures import tune_tensorflow_for
 from connectx.models.loading import load_model
 from connectx.models.store import RUN_FILE, RUNS
+from connectx.runtime.rules.board import LADDER
 from connectx.settings import check_names, flag_name
 from connectx.system.files import is_in_use
 from connectx.training.learners import default_learner, learner_named
@@ -77,11 +79,18 @@ def resumed(run: Run, learner: str | None, given: dict[str, Any]) -> Run:
 
 def folder_for(run: Run) -> Path:
     """That of an unnamed run that the same command left unfinished, or else an unused one."""
-    for record in sorted(RUNS.glob(f"{run.learner}-{'[0-9]' * 8}-*/{RUN_FILE}"), reverse=True):
+    for record in sorted(RUNS.glob(f"{run.learner}*-{'[0-9]' * 8}-*/{RUN_FILE}"), reverse=True):
         if was_cut_short(dataclasses.replace(run, folder=record.parent)):
             return record.parent
     # The tag keeps apart runs that a script starts in the same second.
-    return RUNS / f"{run.learner}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    when, tag = time.strftime("%Y%m%d-%H%M%S"), secrets.token_hex(2)
+    return RUNS / f"{run.learner}-{game_in_a_name(run)}-{when}-{tag}"
+
+
+def game_in_a_name(run: Run) -> str:
+    game, shape = entry_for(run.settings.game), run.settings.shape
+    board = "" if shape == LADDER else f"-{shape.columns}x{shape.rows}"
+    return re.sub(r"[^\w-]", "-", game.nickname or game.name) + board
 
 
 def was_cut_short(run: Run) -> bool:

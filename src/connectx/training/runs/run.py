@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.models.store import NETWORK_FILE, RUN_FILE, RUN_VERSION, RunRecord, weights_file
+from connectx.models.store import NETWORK_FILE, RUN_FILE, RUN_VERSION, RUNS, RunRecord, weights_file
+from connectx.settings import CONNECTX
 from connectx.system.files import (
     LOCK_FILE,
     remove_abandoned_drafts,
@@ -20,7 +21,8 @@ from connectx.system.files import (
 from connectx.system.formats import blaming, read_arrays, read_record, write_arrays, write_record
 from connectx.training.learners import learner_named
 from connectx.training.learners.base import Learner, RunSettings
-from connectx.training.runs.curves import Metrics, plot_curves
+from connectx.training.runs.curves import Metrics
+from connectx.training.runs.plotting import plot_curves
 
 CHECKPOINT_FILE, METRICS_FILE, CURVES_FILE = "checkpoint.npz", "metrics.json", "curves.png"
 
@@ -53,6 +55,17 @@ class Run:
         return dataclasses.replace(self, settings=dataclasses.replace(self.settings, **changes))
 
     @property
+    def name(self) -> str:
+        """Its place under build/runs, or else its path."""
+        folder, home = self.folder.resolve(), RUNS.resolve()
+        return str(folder.relative_to(home) if home in folder.parents else self.folder)
+
+    @property
+    def game_title(self) -> str:
+        game = self.settings.game
+        return f"{game}, {self.settings.shape}" if game == CONNECTX else game
+
+    @property
     def has_begun(self) -> bool:
         return (self.folder / CHECKPOINT_FILE).exists()
 
@@ -68,6 +81,13 @@ class Run:
 
     def is_finished(self) -> bool:
         return self.progress(self.metrics()) >= 1
+
+    def is_complete(self) -> bool:
+        """Is it finished, with nothing left to get from its checkpoint?"""
+        is_whole = weights_file(self.folder).exists() and (
+            self.settings.game != CONNECTX or (self.folder / NETWORK_FILE).exists()
+        )
+        return is_whole and self.is_finished()
 
     def settings_to_build_from(self) -> RunSettings:
         """Once begun, a run no longer needs the model that it started from: it has its own."""
