@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import connectx
-from connectx.cli.gauntlet import points_cells
 from connectx.cli.printing import print_table
 from connectx.matches.arena import replay_saver
 from connectx.matches.gauntlet import GauntletSettings, gauntlet_report, run_gauntlet
 from connectx.matches.players import Chooser, Player, RivalPlayer, load_player
+from connectx.reports.gauntlet import points_cells
 from connectx.rivals.rival import Rival
 from connectx.runtime.rules.board import LADDER
 

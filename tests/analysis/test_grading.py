@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from connectx.analysis.exam import built_in_exam, make_exam
+from connectx.matches.kaggle_env import replay_of
 from connectx.matches.players import load_player, say_once
-from connectx.runtime.rules.board import board_shape
+from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.runtime.rules.position import Position
+from connectx.system.files import write_json
 from tests.helpers import after, minimax_scores, write_agent
 
 LEFTMOST = "def agent(observation, configuration): return observation.board.index(0)"
@@ -70,3 +72,19 @@ def test_the_shipped_network_far_outgrades_random(cli):
     chance = np.mean(exam.good_moves.sum(axis=1) / exam.positions.legal_moves().sum(axis=1))
     assert rates[0] > 0.975
     assert abs(rates[1] - chance) < 0.03
+
+
+def test_replays_and_folders_of_them_give_each_position_once(cli, refusal, project):
+    games = {"a.json": "4444443333335", "more/b.json": "44444433333316"}
+    for name, moves in games.items():
+        replay = replay_of(LADDER, ["x", "y"], [int(move) - 1 for move in moves], None)
+        write_json(project / "games" / name, replay)
+    one, both = (
+        json.loads(cli("grade", "shipped", "--positions", path, "--json")[1])
+        for path in ("games/a.json", "games")
+    )
+    assert (one["positions"], both["positions"]) == (14, 16)
+    opening = json.loads(cli("grade", "random", "--positions", "games", "--limit", 2, "--json")[1])
+    assert opening["chance"]["good_moves"] == pytest.approx((1 / 7 + 1) / 2)
+    assert opening["perfect_moves"] is None  # the book has no distances
+    assert "is a game on 7x6" in refusal("grade", "random", "--positions", "games", "--rows", 5)

@@ -2,22 +2,26 @@
 
 import math
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from connectx.analysis.exam import Exam, move_scores, standard_exam
-from connectx.analysis.position_files import read_positions
+from connectx.analysis.position_files import Entry, read_positions
 from connectx.errors import ConnectXError
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.players import Player
 from connectx.models.store import shipped_network_for
-from connectx.oracle import shared_solver
+from connectx.notation import FULL_COLUMN
+from connectx.oracle import move_values, shared_solver
 from connectx.runtime.rules.batch import Batch
-from connectx.runtime.rules.board import Shape
+from connectx.runtime.rules.board import LADDER, Shape
 from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.book import BOOK_PLIES
 from connectx.runtime.solver.solver import Limit
+from connectx.settings import BoardSettings, setting
 from connectx.system.jobs import Workers, core_count
 from connectx.system.progress import tracked
 
@@ -28,23 +32,49 @@ JOBS_A_CORE = 4
 SOLVE_SECONDS = 600
 
 
-def load_exam(path: Path | None, shape: Shape, most: int | None = None) -> Exam:
-    """The positions in a file, solved where it has no scores; else the project's own."""
-    if path is None:
+@dataclass(frozen=True)
+class GradeSettings(BoardSettings):
+    limit: int | None = setting(None, "use only the first N positions", 1, 10**9)
+    mistakes: int = setting(3, "to draw", 0, 10**9)
+    seed: int = setting(0, "for the agent's choices", 0, 2**32 - 1)
+
+
+def grade_agent(
+    player: Player, source: Path | list[Position] | None, settings: GradeSettings
+) -> dict[str, Any]:
+    exam = load_exam(source, settings.shape, settings.limit)
+    return grade_player(player, exam, settings.seed, settings.mistakes)
+
+
+def load_exam(source: Path | list[Position] | None, shape: Shape, most: int | None = None) -> Exam:
+    """Those positions, solved where they have no scores; else the project's own."""
+    if source is None:
         exam = standard_exam(shape)
         return Exam(exam.positions[:most], exam.scores[:most])
-    entries = read_positions(path, shape)[:most]
-    unscored = [entry.position for entry in entries if entry.move_scores is None]
+    if isinstance(source, Path):
+        entries = read_positions(source, shape)[:most]
+    elif not (entries := [Entry(position, None, from_game=True) for position in source[:most]]):
+        raise ConnectXError("there are no positions to grade on")
+    unscored = [entry for entry in entries if entry.move_scores is None]
     with Workers() as workers:
         solved = iter(list(tracked(workers.map(solve_moves, unscored), len(unscored), "solving")))
-    scores = [entry.move_scores or next(solved) for entry in entries]
-    return Exam(Batch.of([entry.position for entry in entries]), np.array(scores))
+    scores = np.array([entry.move_scores or next(solved) for entry in entries])
+    inexact = np.array(list(map(is_only_valued, entries)))
+    return Exam(Batch.of([entry.position for entry in entries]), scores, inexact)
 
 
-def solve_moves(position: Position) -> list[int]:
+def is_only_valued(entry: Entry) -> bool:
+    """Every game has an opening, whose values the book knows but whose scores take minutes."""
+    return entry.from_game and entry.position.shape == LADDER and entry.position.ply < BOOK_PLIES
+
+
+def solve_moves(entry: Entry) -> list[int]:
+    position, solver = entry.position, shared_solver(entry.position.shape)
+    if is_only_valued(entry):
+        values = move_values(solver, position)
+        return [values.get(column, FULL_COLUMN) for column in range(position.shape.columns)]
     try:
-        limit = Limit(time.monotonic() + SOLVE_SECONDS)
-        return move_scores(shared_solver(position.shape), position, limit)
+        return move_scores(solver, position, Limit(time.monotonic() + SOLVE_SECONDS))
     except TimeoutError as error:
         message = f"a position at ply {position.ply} was not solved in {SOLVE_SECONDS} s"
         raise ConnectXError(message) from error
@@ -106,7 +136,7 @@ def rates_by_phase(exam: Exam, good: np.ndarray, perfect: np.ndarray) -> dict[st
         return {
             "positions": int(among.sum()),
             "good_moves": mean_of(good[among]),
-            "perfect_moves": mean_of(perfect[among]),
+            "perfect_moves": mean_of(perfect[among & ~exam.only_valued]),
             "choice_matters": int((among & matters).sum()),
             "good_when_it_matters": mean_of(good[among & matters]),
         }

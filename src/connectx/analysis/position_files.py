@@ -1,4 +1,4 @@
-"""Files of positions: move strings, the UCI data set's rows, or JSON with Kaggle's boards."""
+"""Files of positions: move strings, the UCI data set's rows, boards in JSON, or replays."""
 
 import contextlib
 import json
@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from connectx.analysis.episodes import REPLAY_SUFFIXES, read_episodes, replay_files
 from connectx.analysis.move_lines import MoveLines
 from connectx.errors import ConnectXError
-from connectx.notation import FULL_COLUMN, position_from_board, position_from_moves
+from connectx.notation import FULL_COLUMN, format_moves, position_from_board, position_from_moves
 from connectx.runtime.rules.board import Shape
 from connectx.runtime.rules.position import Position
 from connectx.system.files import read_text, reading_json
 
 MAX_MEGABYTES = 50
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")  # so JSON Lines and one JSON list both read
+REPLAY_KEY = re.compile(r'"(steps|observation)"\s*:')
 UCI_ROW = re.compile(r"(?P<cells>[bxo](?:[,;\s]+[bxo])+)(?:[,;\s]+(?:win|loss|draw))?")
 HEADER = re.compile(r"[^\W\d]\w*(?:[,;\s]+[^\W\d]\w*)*")
 
@@ -26,14 +28,38 @@ class Entry(NamedTuple):
     position: Position
     moves: str | None  # as written, if the file has them
     move_scores: list[int] | None = None
+    from_game: bool = False
 
 
 def read_positions(path: Path, shape: Shape) -> list[Entry]:
-    text = read_text(path, MAX_MEGABYTES)
-    read = json_entries if text.lstrip().startswith(("{", "[")) else text_entries
-    if not (entries := list(read(path, text, shape))):
+    if not (entries := list(entries_in(path, shape))):
         raise ConnectXError(f"{path} has no positions")
     return entries
+
+
+def entries_in(path: Path, shape: Shape) -> Iterator[Entry]:
+    if path.is_dir() or path.suffix.lower() in set(REPLAY_SUFFIXES) - {".json"}:
+        return replay_entries(path, shape)
+    text = read_text(path, MAX_MEGABYTES)
+    if not text.lstrip().startswith(("{", "[")):
+        return text_entries(path, text, shape)
+    return (
+        replay_entries(path, shape) if REPLAY_KEY.search(text) else json_entries(path, text, shape)
+    )
+
+
+def replay_entries(path: Path, shape: Shape) -> Iterator[Entry]:
+    """Each unfinished position of the games, once."""
+    entries: dict[Position, Entry] = {}
+    for file in replay_files([path]):
+        for episode in read_episodes(file):
+            if episode.shape != shape:
+                advice = "give its --rows, --columns and --inarow"
+                raise ConnectXError(f"{file} is a game on {episode.shape}, not {shape}; {advice}")
+            for position in (each for each in episode.positions if not each.is_over):
+                moves = format_moves(episode.moves[: position.ply], shape)
+                entries.setdefault(position, Entry(position, moves, from_game=True))
+    return iter(entries.values())
 
 
 @contextlib.contextmanager

@@ -1,53 +1,46 @@
 """Solving, as the command and the Python API offer it."""
 
-import math
-import numbers
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from connectx import assets
+from connectx.display import Block, Diagram, Table, as_html, duration, value_word
 from connectx.errors import ConnectXError
-from connectx.notation import position_from_board, position_from_moves
 from connectx.oracle import shared_solver
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import BOOK_PLIES
 from connectx.runtime.solver.solver import Limit, Solver
-from connectx.settings import BoardSettings
 
 
 @dataclass(frozen=True)
 class Solution:
     value: int  # 1, 0 or -1 for the side to move
     seconds: float  # to find the value, and the score if there is one
-    score: int | None = None  # larger is sooner
-    plies_to_end: int | None = None  # under perfect play
-    columns: list[int | None] | None = None  # each move's value, or score; None if it is full
+    score: int | None  # larger is sooner
+    plies_to_end: int | None  # under perfect play
+    columns: list[int | None] | None  # each move's value, or score; None if it is full
+    position: Position = field(repr=False)
 
+    def verdict(self) -> str:
+        distance = f" in {self.plies_to_end} plies (score {self.score})"
+        return value_word(self.value) + ("" if self.score is None else distance)
 
-def solve(
-    position: str | Sequence[int] = "",
-    *,
-    exact: bool = False,
-    each_column: bool = True,
-    book: bool = True,
-    time_limit: float = math.inf,
-    rows: int = 6,
-    columns: int = 7,
-    inarow: int = 4,
-) -> Solution:
-    """Solve a move string (columns from 1) or a Kaggle board."""
-    shape = BoardSettings(rows, columns, inarow).shape
-    if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
-        raise ConnectXError(f"time_limit must be a number of seconds, not {time_limit!r:.80}")
-    if isinstance(position, str):
-        parsed = position_from_moves(position, shape)
-    elif isinstance(position, Iterable):
-        parsed = position_from_board(list(position), shape)
-    else:
-        raise ConnectXError(f'give moves as text, such as "4453", or a board, not {position!r:.80}')
-    return solve_position(parsed, exact, each_column, book, time_limit)
+    def column_words(self) -> list[str]:
+        describe = value_word if self.score is None else str
+        return ["full" if result is None else describe(result) for result in self.columns or []]
+
+    def blocks(self) -> Iterator[Block]:
+        position = self.position
+        yield Diagram(position.to_board(), position.shape)
+        yield f"\n{' XO'[position.mark]} to move: {self.verdict()} ({duration(self.seconds)})"
+        if words := self.column_words():
+            header = ["Column (from 1)", *(str(column + 1) for column in range(len(words)))]
+            yield from ("", Table(header, [["Value" if self.score is None else "Score", *words]]))
+
+    def _repr_html_(self) -> str:
+        return as_html(self.blocks())
 
 
 def solve_position(
@@ -74,6 +67,7 @@ def solve_position(
         score=result if exact else None,
         plies_to_end=plies_to_end(position, result) if exact else None,
         columns=[by_move.get(move) for move in range(position.shape.columns)] if moves else None,
+        position=position,
     )
 
 

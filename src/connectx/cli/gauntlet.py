@@ -11,11 +11,9 @@ from connectx.matches.gauntlet import (
     gauntlet_report,
     run_gauntlet,
 )
-from connectx.reports.gauntlet import POINTS_HEADER, gauntlet_blocks, points_cells
+from connectx.reports.gauntlet import gauntlet_blocks
 from connectx.runtime.rules.board import LADDER
 from connectx.system.jobs import jobs_on
-
-__all__ = ["POINTS_HEADER", "points_cells"]
 
 
 def main(arguments: list[str]) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from connectx.cli.flags import Parser, at_least, settings_from
-from connectx.cli.gauntlet import POINTS_HEADER, points_cells
 from connectx.cli.printing import print_json, print_table
 from connectx.cli.validate import print_network_alone, print_report
 from connectx.matches.gauntlet import short_gauntlets
 from connectx.models.hints import ModelHints
 from connectx.models.recent import last_trained
+from connectx.reports.gauntlet import POINTS_HEADER, points_cells
 from connectx.runtime.agent.styles import STYLES
 from connectx.runtime.rules.board import board_shape
 from connectx.submission.keeping import kept_folder

@@ -1,14 +1,14 @@
 import argparse
 import math
-from dataclasses import asdict
 from pathlib import Path
 
 from connectx.analysis.position_files import Entry, read_positions
-from connectx.analysis.solving import Solution, solve_position
+from connectx.analysis.solving import solve_position
 from connectx.cli.flags import Parser, at_least, settings_from
-from connectx.cli.printing import duration, print_json, print_table, value_word
+from connectx.cli.printing import print_blocks, print_json
+from connectx.display import duration
 from connectx.errors import ConnectXError
-from connectx.notation import board_rows, draw_board, position_from_moves
+from connectx.notation import board_rows, position_from_moves
 from connectx.settings import BoardSettings
 
 
@@ -54,16 +54,16 @@ def main(arguments: list[str]) -> None:
             raise ConnectXError(f"position {name_of(entry)!r}: {error}") from error
         if flags.json:
             board = {"board": entry.position.to_board()} if entry.moves is None else {}
-            found = {name: value for name, value in asdict(solution).items() if value is not None}
+            found = {k: v for k, v in vars(solution).items() if v is not None and k != "position"}
             print_json({"moves": entry.moves, **board, **found})
         elif flags.positions:
-            columns = "".join(f" {word:>4}" for word in column_words(solution))
+            columns = "".join(f" {word:>4}" for word in solution.column_words())
             print(
-                f"{name_of(entry)}  {verdict(solution)}  {duration(solution.seconds)}{columns}",
+                f"{name_of(entry)}  {solution.verdict()}  {duration(solution.seconds)}{columns}",
                 flush=True,
             )
         else:
-            print_solution(entry, solution)
+            print_blocks(solution.blocks())
 
 
 def name_of(entry: Entry) -> str:
@@ -73,23 +73,3 @@ def name_of(entry: Entry) -> str:
         if entry.moves is None
         else entry.moves
     )
-
-
-def verdict(solution: Solution) -> str:
-    distance = f" in {solution.plies_to_end} plies (score {solution.score})"
-    return value_word(solution.value) + ("" if solution.score is None else distance)
-
-
-def column_words(solution: Solution) -> list[str]:
-    describe = value_word if solution.score is None else str
-    return ["full" if result is None else describe(result) for result in solution.columns or []]
-
-
-def print_solution(entry: Entry, solution: Solution) -> None:
-    position = entry.position
-    print(draw_board(position.to_board(), position.shape))
-    print(f"\n{' XO'[position.mark]} to move: {verdict(solution)} ({duration(solution.seconds)})")
-    if words := column_words(solution):
-        print()
-        header = ["Column (from 1)", *(str(column + 1) for column in range(len(words)))]
-        print_table(header, [["Value" if solution.score is None else "Score", *words]])

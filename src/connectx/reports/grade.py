@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from connectx.analysis.exam import BASELINES
 from connectx.display import Block, Diagram, Table, percent, value_word
+from connectx.matches.agent_files import is_agent_file
 from connectx.runtime.rules.board import Shape
 from connectx.system.shell import command_line
 
@@ -12,7 +14,7 @@ def grade_blocks(report: dict[str, Any], shape: Shape) -> Iterator[Block]:
     yield "\nA good move keeps the win, draw or loss. A perfect one keeps the distance to it too."
     if forfeits := report["forfeits"]:
         validate = command_line("connectx", "validate", report["agent"])
-        advice = f"; `{validate}` says why" if report["agent"].endswith(".py") else ""
+        advice = f"; `{validate}` says why" if is_agent_file(Path(report["agent"])) else ""
         yield f"{forfeits} forfeit(s) count as mistakes{advice}."
     for mistake in report["worst_mistakes"]:
         yield f"\n{describe_mistake(mistake)}"

@@ -1,0 +1,36 @@
+"""The calls that make and check an agent file."""
+
+import contextlib
+import sys
+from typing import Any
+
+from connectx.api.arguments import PathLike, path_of, public, text_of
+from connectx.api.results import Packed, Validated
+from connectx.matches.agents import name_of_model
+from connectx.models.loading import ModelHints
+from connectx.settings import settings_of
+from connectx.submission.packing import pack_model
+from connectx.submission.publishing import check_destination, publish
+from connectx.submission.records import DEFAULT_FILE, note_on_board
+from connectx.submission.validation import ValidationSettings, validate_file
+
+
+@public
+def pack(
+    model: Any = None, *, style: str = "perfect", out: PathLike = DEFAULT_FILE, **hints: Any
+) -> Packed:
+    """Write a run, a model file or a model in memory as one agent file."""
+    check_destination(file := path_of(out, "out"))
+    known = settings_of(ModelHints, hints, "pack")
+    with contextlib.nullcontext() if model is None else name_of_model(model, known) as name:
+        data, packing = pack_model(name, text_of(style, "style"), known)
+    if note := note_on_board(packing.board):
+        print(note, file=sys.stderr)
+    return Packed(*publish(data, packing, file, None, ValidationSettings()))
+
+
+@public
+def validate(file: PathLike = DEFAULT_FILE, **settings: Any) -> Validated:
+    """Try an agent file as Kaggle would. This runs the file, with your own rights."""
+    path, chosen = path_of(file, "file"), settings_of(ValidationSettings, settings, "validate")
+    return Validated(**vars(validate_file(path, chosen)))
