@@ -12,7 +12,6 @@ from connectx.games.rollouts import play_out
 from connectx.matches.agents import player_of
 from connectx.runtime.rules.board import board_shape
 from connectx.runtime.rules.position import Position
-from connectx.system.user_code import FunctionName
 from tests.helpers import metrics_of
 
 BOARD = {"rows": 4, "columns": 4, "inarow": 3}
@@ -41,14 +40,14 @@ def test_a_function_that_pays_by_outcome_pays_as_the_game_itself_does(opponent):
         return {"win": 1, "loss": -1}.get(turn.outcome, 0)
 
     def paid(reward):
-        game, rng = ConnectX(board_shape(3, 4, 3), opponent=opponent), np.random.default_rng(0)
-        game.reward = reward
+        game = ConnectX(board_shape(3, 4, 3), opponent=opponent, reward=reward)
+        rng = np.random.default_rng(0)
         with game.start(60, rng) as environment:
             turns = play_out(environment, lambda _, legal: random_moves(legal, rng))
             return np.concatenate([turn.step.rewards[:, : 1 if opponent else 2] for turn in turns])
 
-    assert np.array_equal(paid(FunctionName.of(by_outcome)), paid(""))
-    assert set(paid("").flat) == {-1, 0, 1}
+    assert np.array_equal(paid(by_outcome), paid(None))
+    assert set(paid(None).flat) == {-1, 0, 1}
 
 
 def test_a_learner_seeks_the_users_reward_and_resumes_with_it(project):

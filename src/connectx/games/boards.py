@@ -21,11 +21,10 @@ from connectx.games.game import (
     Step,
 )
 from connectx.games.pictures import BLUE, RED, YELLOW, paint
-from connectx.games.rewards import DRAWN, GOING, LOST, WON, checked_reward, rewards_by
+from connectx.games.rewards import DRAWN, GOING, LOST, WON, Reward, rewards_by
 from connectx.runtime.network.encoding import encode
 from connectx.runtime.rules.batch import Batch, bitboards, bitboards_from_bytes, bitboards_to_bytes
 from connectx.runtime.rules.board import Shape
-from connectx.system.user_code import function_named
 
 Reply = Callable[[Batch], np.ndarray]
 Opponent = Callable[[np.random.Generator], AbstractContextManager[Reply]]
@@ -36,7 +35,7 @@ class BoardGame(Game):
     shape: Shape
     payoff: Payoff = Payoff()  # noqa: RUF009 (it is immutable)
     opponent: Opponent | None = None  # None is self-play
-    reward: str = ""  # the name of a user's function, which pays in place of `payoff`
+    reward: Reward | None = None  # a user's function, which pays in place of `payoff`
     rules: ClassVar[type[Batch]] = Batch
     has_pixels = False
     frames_a_second = 1
@@ -95,7 +94,7 @@ class SelfPlay:
         self.game, self.boards = game, game.empty_boards(count)
         win, loss, draw, move = game.payoff
         self.rewards = np.array([[move, 0], [draw, draw], [win, loss]], np.float32)  # by outcome
-        self.reward = checked_reward(function_named(game.reward)) if game.reward else None
+        self.reward = game.reward
         self.last_boards, self.last_moves = self.boards, np.zeros(count, int)
 
     def states(self) -> np.ndarray:

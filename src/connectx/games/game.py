@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from connectx.errors import ConnectXError
+from connectx.games.rewards import Reward
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER, Shape
 
@@ -32,7 +33,7 @@ class GameOptions(NamedTuple):
     payoff: Payoff = Payoff()
     opponent: str = SELF_PLAY
     layout: str = ""
-    reward: str = ""
+    reward: Reward | None = None
 
     def refuse_board(self) -> None:
         if self.shape != LADDER or self.layout:

@@ -72,7 +72,7 @@ class TicTacToe(BoardGame):
         return cls(SHAPE, options.payoff, FAST_OPPONENTS.get(name), options.reward)
 
     def for_scoring(self) -> Game:
-        return replace(self, payoff=Payoff(), opponent=random_opponent, reward="")
+        return replace(self, payoff=Payoff(), opponent=random_opponent, reward=None)
 
     def assessor(self) -> Assessor:
         """The exam is every unfinished position."""

@@ -16,7 +16,7 @@ def match_rates(game: BoardGame, scores: Scorer, opponents: list[str]) -> dict[s
     """From both seats, always playing the best-scored move."""
     games, rates = MATCH_GAMES if game.shape.fits_word else MATCH_GAMES_INTERPRETED, {}
     for name in opponents:
-        match = replace(game, payoff=Payoff(), opponent=FAST_OPPONENTS[name], reward="")
+        match = replace(game, payoff=Payoff(), opponent=FAST_OPPONENTS[name], reward=None)
         results = play_episodes(match, greedy(scores), games, seed=0).rewards
         rates[f"wins_{name}"] = float((results > 0).mean())
         rates[f"draws_{name}"] = float((results == 0).mean())

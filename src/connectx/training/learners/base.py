@@ -8,11 +8,13 @@ import numpy as np
 
 from connectx.games.game import SELF_PLAY, Assessor, Game, GameOptions, Learned, Payoff
 from connectx.games.registry import GAME_NAMES, entry_for
+from connectx.games.rewards import checked_reward
 from connectx.models.architectures import Design
 from connectx.models.layouts import LAYOUT_HELP, checked_layout
 from connectx.models.store import find_model
 from connectx.settings import CONNECTX, BoardSettings, Settings, setting
 from connectx.system.jobs import Workers
+from connectx.system.user_code import function_named
 
 MINUTES_A_MONTH = 43_200
 ROUNDS_A_MINUTE = 30  # roughly
@@ -32,9 +34,10 @@ class RunSettings(BoardSettings):
         """What a board game pays this learner."""
         return Payoff()
 
-    def make_game(self) -> Game:
+    def make_game(self, with_own_reward: bool = True) -> Game:
         opponent, layout = getattr(self, "opponent", SELF_PLAY), getattr(self, "input", "")
-        reward = getattr(self, "reward", "")
+        name = getattr(self, "reward", "") if with_own_reward else ""
+        reward = checked_reward(function_named(name)) if name else None
         options = GameOptions(self.game, self.shape, self.payoff, opponent, layout, reward)
         return entry_for(self.game).make(options)
 

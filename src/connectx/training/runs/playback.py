@@ -26,7 +26,7 @@ class Playback:
     def __init__(self, run: Run) -> None:
         if entry_for(run.settings.game).makes_agents:
             raise ConnectXError(f"{run.folder} is a ConnectX run; use `connectx arena` or `grade`")
-        self.run, self.game = run, run.settings.make_game().for_scoring()
+        self.run, self.game = run, run.settings.make_game(with_own_reward=False).for_scoring()
         if holds_table(folder := find_model(run.folder.absolute())):
             self.learned = QTable.from_run(self.game, str(folder))
         else:
