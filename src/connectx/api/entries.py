@@ -7,7 +7,7 @@ from typing import Any
 from connectx.api.arguments import PathLike, path_of, public, text_of
 from connectx.api.results import Packed, Validated
 from connectx.matches.agents import name_of_model
-from connectx.models.loading import ModelHints
+from connectx.models.hints import ModelHints
 from connectx.settings import settings_of
 from connectx.submission.packing import pack_model
 from connectx.submission.publishing import check_destination, publish
@@ -24,7 +24,7 @@ def pack(
     known = settings_of(ModelHints, hints, "pack")
     with contextlib.nullcontext() if model is None else name_of_model(model, known) as name:
         data, packing = pack_model(name, text_of(style, "style"), known)
-    if note := note_on_board(packing.board):
+    for note in filter(None, (packing.measurement, note_on_board(packing.board))):
         print(note, file=sys.stderr)
     return Packed(*publish(data, packing, file, None, ValidationSettings()))
 

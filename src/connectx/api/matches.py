@@ -26,7 +26,7 @@ from connectx.matches.gauntlet import (
 )
 from connectx.matches.players import Player
 from connectx.matches.runner import Conditions
-from connectx.models.loading import ModelHints
+from connectx.models.hints import ModelHints
 from connectx.reports.arena import arena_blocks
 from connectx.reports.gauntlet import gauntlet_blocks
 from connectx.reports.grade import grade_blocks

@@ -12,9 +12,10 @@ from connectx.api.arguments import PathLike, listed, optional_text, path_of, pub
 from connectx.api.results import Reported, Trained
 from connectx.errors import ConnectXError
 from connectx.matches.agents import name_of_model
+from connectx.models.hints import ModelHints
 from connectx.models.in_memory import is_model
 from connectx.models.layouts import checked_layout, fit_layout
-from connectx.models.loading import ModelHints, load_network
+from connectx.models.loading import load_network
 from connectx.models.store import locate_model, run_folder
 from connectx.reports.compare import compare_blocks
 from connectx.settings import plain_values, settings_of

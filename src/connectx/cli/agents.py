@@ -5,18 +5,18 @@ import argparse
 from connectx.cli.flags import Parser, settings_from
 from connectx.matches.players import Player, load_player
 from connectx.matches.runner import Conditions
-from connectx.models.loading import ModelHints
+from connectx.models.hints import ModelHints
 from connectx.submission.validation import ValidationSettings
 
 CLOCK_FLAGS = ("act_timeout", "bank")
 AGENT_HELP = (
-    "random, negamax, a rival such as mcts1000-book8, a .py or .tar.gz file, a run, a model file"
-    " or `shipped`; a model plays alone unless :search or :perfect follows its name"
+    "random, negamax, a rival such as mcts1000-book8, a .py or .tar.gz file, a run, a Keras"
+    " or ONNX file or `shipped`; a model plays alone unless :search or :perfect follows its name"
 )
 
 
 def add_agent_flags(parser: Parser) -> None:
-    parser.add_settings(ModelHints, "input", "value_for")
+    parser.add_settings(ModelHints, "input", "value_for", "outcomes", "insist")
     parser.add_settings(ValidationSettings, *CLOCK_FLAGS)
     parser.add_argument(
         "--no-numba", action="store_true", help="as on the ladder, agent files cannot import numba"

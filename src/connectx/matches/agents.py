@@ -9,8 +9,8 @@ from typing import Any
 from connectx.errors import ConnectXError
 from connectx.matches.players import Player, load_player
 from connectx.matches.runner import Conditions
+from connectx.models.hints import ModelHints
 from connectx.models.in_memory import is_model, save_model
-from connectx.models.loading import ModelHints
 from connectx.system.scratch import scratch_folder
 from connectx.system.user_code import function_in_memory
 

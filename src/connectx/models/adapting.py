@@ -5,7 +5,7 @@ from typing import Any
 from connectx.errors import ConnectXError
 from connectx.models.architectures import policy_head, value_head
 from connectx.models.backend import Model, keras
-from connectx.models.export import output_sizes
+from connectx.models.graph import output_sizes
 
 
 def with_heads(model: Model, actions: int, with_value: bool) -> Model:

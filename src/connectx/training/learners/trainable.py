@@ -13,7 +13,8 @@ from connectx.models.adapting import with_heads
 from connectx.models.architectures import at_half_precision, new_model
 from connectx.models.backend import Model, keras
 from connectx.models.export import Signature, check_finite, export, halved
-from connectx.models.loading import ModelHints, load_and_export, load_model
+from connectx.models.hints import ModelHints
+from connectx.models.loading import load_and_export, load_model
 from connectx.models.store import MODEL_FILE, find_model, locate_model, write_network
 from connectx.models.train_step import predictor
 from connectx.runtime.network.network import Network
