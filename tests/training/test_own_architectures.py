@@ -4,9 +4,12 @@ import pytest
 import connectx
 from connectx.analysis.board_arrays import boards_of
 from connectx.analysis.exam import built_in_exam
+from connectx.games.connectx import ConnectX
 from connectx.models.adapting import with_heads
 from connectx.models.backend import keras
-from connectx.training.learners.distill import UNKNOWN, plain_value_loss
+from connectx.runtime.rules.board import LADDER
+from connectx.training.learners.distill import UNKNOWN, DistillSettings, plain_value_loss
+from connectx.training.learners.trainable import new_agent_network
 
 QUICK = {
     "rounds": 1,
@@ -62,3 +65,21 @@ def test_a_plain_value_is_blamed_only_for_leaving_its_bounds():
     outputs, no_moves = (np.zeros((5, 7), "float32"), np.full((5, 1), 0.5, "float32")), 0.0
     losses = plain_value_loss(outputs, no_moves, answers)
     assert np.asarray(losses).tolist() == [0.25, 0.25, 2.25, 0, 0.25]
+
+
+@pytest.mark.parametrize(("layout", "axis"), [("raw", 1), ("raw,by-column", 2)])
+def test_a_model_of_any_size_with_a_score_a_cell_and_three_outcomes_can_be_trained(
+    project, layout, axis
+):
+    board = keras.Input((None, None, 1))
+    outcomes = keras.layers.GlobalAveragePooling2D()(keras.layers.Conv2D(3, 1)(board))
+    scores = keras.layers.Conv2D(1, 3, padding="same")(board)
+    (model := keras.Model(board, [scores, keras.ops.softmax(outcomes)])).save("mine.keras")
+    settings = DistillSettings(model="mine.keras", input=layout)
+    network = new_agent_network(settings, ConnectX(LADDER), with_value=True).network()
+
+    positions = built_in_exam().positions[:20]
+    by_cell, chances = map(np.asarray, model(network.encode(positions)))
+    logits, values = network.evaluate(positions)
+    np.testing.assert_allclose(logits, by_cell[..., 0].max(axis=axis), atol=1e-5)
+    np.testing.assert_allclose(values, chances[:, 0] - chances[:, 2], atol=1e-5)

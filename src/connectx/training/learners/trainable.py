@@ -92,7 +92,7 @@ def new_agent_network(settings: NetworkSettings, game: ConnectX, with_value: boo
         model, network = load_and_export(locate_model(settings.model), hints)
         if network.shape != shape:
             raise ConnectXError(f"{settings.model} is for {network.shape}, not {shape}")
-        model = with_heads(model, shape.columns, with_value)
+        model = with_heads(model, shape.columns, with_value, network.plan)
         layout = network.plan["input"]["layout"]
     else:
         layout = settings.input or settings.kind.layout
