@@ -22,8 +22,9 @@ OTHER_PACKAGING = {
 
 def is_agent_file(path: Path) -> bool:
     """Or was it meant as one? A .zip without Python in it may be a model."""
-    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return any(name.endswith(".py") for name in archive.namelist())
+    if path.suffix == ".zip":
+        with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return any(name.endswith(".py") for name in archive.namelist())
     return path.suffix in (".py", ".ipynb", ".tar", *ARCHIVE_SUFFIXES)
 
 

@@ -14,6 +14,11 @@ SYSTEM_FOLDERS = (
     *("/dev", "/etc", "/lib", "/lib64", "/proc", "/sys", "/System"),
     *("/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share"),
 )
+# The functions by which HDF5 and TensorFlow open files without telling Python, by module.
+NATIVE_OPENERS = {
+    "h5py.h5f": "open",
+    "tensorflow.python.lib.io._pywrap_file_io": "BufferedInputStream",
+}
 
 
 class NumbaCacheError(RuntimeError):
@@ -29,9 +34,12 @@ class SideFiles:
         spellings = {spell(f) for f in folders for spell in (os.path.abspath, os.path.realpath)}
         self.visible = tuple(os.path.join(folder, "") for folder in spellings)
         self.started, self.real_stat = started, os.stat
+        self.unguarded = dict(NATIVE_OPENERS)
 
     def hide(self) -> None:
         os.stat = self.guarded(os.stat)  # and so os.path.exists and pathlib
+        for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            abilities.add(os.stat)  # shutil asks
         sys.addaudithook(self.audit)
 
     def guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -56,9 +64,14 @@ class SideFiles:
                 self.check_unless_output(argument)
         elif event == "import":
             self.check(arguments[1])  # an extension module's file
-            if arguments[0] == "h5py._hl.files":  # HDF5 opens files without telling Python
-                h5f: Any = sys.modules["h5py.h5f"]
-                h5f.open = self.guarded(h5f.open)
+            self.guard_native_openers()
+
+    def guard_native_openers(self) -> None:
+        """Each at the first import that follows its own."""
+        for name, attribute in list(self.unguarded.items()):
+            if opener := getattr(sys.modules.get(name), attribute, None):
+                setattr(sys.modules[name], attribute, self.guarded(opener))
+                self.unguarded.pop(name, None)
 
     def check(self, name: Any) -> None:
         if isinstance(name, str | bytes | os.PathLike):
