@@ -1,0 +1,1 @@
+"""Worked examples. They are not part of the package."""
