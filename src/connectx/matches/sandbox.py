@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from connectx.errors import ConnectXError
-from connectx.matches.agent_files import MAX_UPLOAD_MEGABYTES as MAX_UPLOAD_MEGABYTES
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_folder import Installed, installed
 from connectx.matches.runner import Conditions as Conditions
