@@ -26,6 +26,7 @@ COMMANDS = {
     "solve MOVES": ((1,), "position", "{mid_game}"),
     "solve": ((1, 10_000), "positions", "--positions {positions}"),
     "grade": ((1, 10_000), "positions", "shipped --positions {late_positions}"),
+    "labels": ((1, 20_000), "positions", "{size} --seed {seed}"),
     "arena": ((2, 1000), "games", "shipped shipped --games {size} --seed {seed}"),
     "gauntlet": ((1, 10), "games", "shipped:perfect --games {size} --seed {seed}"),
     "review": ((1, 1000), "replays", "{replays}"),
@@ -45,6 +46,7 @@ COMMANDS = {
     "train tabular": ((1, 10), "rounds", f"tabular {SMALL_BOARD} --rounds {{size}}"),
     "sweep": ((1, 30), "runs", "{grid}"),
     "compare": ((1, 30), "runs", "{swept}"),
+    "runs": ((1, 30), "runs", "{swept}"),
     "score": ((1, 300), "episodes", "{snake_run} --episodes {size}"),
     "solve()": (
         (1, 10_000),

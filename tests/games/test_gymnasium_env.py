@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import connectx
+from connectx.models.backend import keras
 from connectx.runtime.network.encoding import LAYOUTS, PLANES
 from tests.helpers import kaggle_rules, shapes
 
@@ -106,6 +107,13 @@ def test_observations_are_what_encode_gives_and_stay_in_their_space(layout):
         assert seen in envs.observation_space
         assert np.array_equal(seen, connectx.encode(boards, layout))
         mask = info["action_mask"]
+
+
+def test_an_untrained_model_is_an_opponent_if_its_layout_is_given():
+    model = keras.Sequential([keras.Input((42,)), keras.layers.Dense(7)])
+    model.set_weights([np.zeros((42, 7)), np.eye(7)[5]])
+    env = gymnasium.make(ENV_ID, opponent=model, input="signed", layout="raw", seat=2)
+    assert np.argwhere(env.reset()[0]).tolist() == [[5, 5, 0]]
 
 
 def test_gymnasiums_vector_wrappers_count_its_episodes():

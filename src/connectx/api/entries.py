@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from dataclasses import replace
 from typing import Any
 
 from connectx.api.arguments import PathLike, path_of, public, text_of
@@ -27,6 +28,8 @@ def pack(
     model = file_for(model)
     with contextlib.nullcontext() if model is None else name_of_model(model, known) as name:
         data, packing = pack_model(name, text_of(style, "style"), known)
+    if is_model(model):  # its file is gone
+        packing = replace(packing, model=f"a {type(model).__name__} model in memory")
     for note in filter(None, (packing.measurement, note_on_board(packing.board))):
         print(note, file=sys.stderr)
     return Packed(*publish(data, packing, file, None, ValidationSettings()))

@@ -18,6 +18,7 @@ from connectx.games.win_rates import chance_rates, match_rates
 from connectx.matches.agents import player_of
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.players import Player
+from connectx.models.hints import ModelHints
 from connectx.models.store import shipped_network_for
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
@@ -66,10 +67,10 @@ class AgentOpponent:
             yield reply
 
 
-def opponent_for(agent: Any) -> Opponent:
+def opponent_for(agent: Any, hints: ModelHints | None = None) -> Opponent:
     if isinstance(agent, str) and agent in FAST_OPPONENTS:
         return FAST_OPPONENTS[agent]
-    return AgentOpponent(player_of(agent))
+    return AgentOpponent(player_of(agent, hints))
 
 
 @functools.cache

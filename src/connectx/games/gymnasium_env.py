@@ -20,13 +20,14 @@ from connectx.games.connectx import ConnectX, opponent_for
 from connectx.games.opponents import random_opponent
 from connectx.games.registration import ENV_ID
 from connectx.games.rewards import DRAWN, GOING, ILLEGAL, LOST, WON, checked_reward, rewards_by
+from connectx.models.hints import ModelHints
 from connectx.models.layouts import checked_layout
 from connectx.notation import draw_board
 from connectx.runtime.network.encoding import encode
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import Shape
 from connectx.runtime.rules.position import Position
-from connectx.settings import BoardSettings, setting, settings_of
+from connectx.settings import BoardSettings, names_in, setting, settings_of
 
 Info = dict[str, Any]
 
@@ -38,6 +39,7 @@ RENDER_MODES = ["ansi", "rgb_array"]
 @dataclass(frozen=True)
 class EnvSettings(BoardSettings):
     layout: str = setting("planes", "how the board is observed")
+    input: str = setting("", "the layout of an opponent that is a model of one's own")
     seat: int | None = setting(None, "1 moves first and 2 second; by default, either", 1, 2)
     render_mode: str | None = setting(None, "what `render` gives", choices=RENDER_MODES)
 
@@ -48,7 +50,9 @@ class Matchup:
     def __init__(self, opponent: Any = "random", reward: Any = None, **options: Any) -> None:
         self.settings = settings = settings_of(EnvSettings, options, ENV_ID)
         self.reward = None if reward is None else checked_reward(reward)
-        self.shape, self.opponent = settings.shape, opponent_for(opponent)
+        sizes = {name: getattr(settings, name) for name in names_in(BoardSettings)}
+        hints = ModelHints(settings.input, **sizes) if settings.input else None
+        self.shape, self.opponent = settings.shape, opponent_for(opponent, hints)
         self.input = usual_input(self.shape, checked_layout(settings.layout, "layout"))
         self.observations = spaces.Box(LEAST_INPUT, GREATEST_INPUT, self.input["input_shape"])
         self.actions = spaces.Discrete(self.shape.columns)
