@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from connectx.cli.printing import duration
+from connectx.display import duration
 from connectx.matches.kaggle_env import configuration_of, observation_of
 from connectx.matches.sandbox import Conditions, Sandbox
 from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK

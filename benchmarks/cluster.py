@@ -7,7 +7,8 @@ unshare --map-root-user --net --pid --mount-proc --kill-child python -m benchmar
 import time
 
 from connectx import assets
-from connectx.cli.printing import duration, print_table
+from connectx.cli.printing import print_table
+from connectx.display import duration
 from connectx.games.connectx import ConnectX
 from connectx.models.store import read_network
 from connectx.system.jobs import Workers, core_count, jobs_on

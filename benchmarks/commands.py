@@ -14,7 +14,8 @@ from pathlib import Path
 from benchmarks.inputs import Inputs
 from benchmarks.measuring import Cost, cost_of
 from benchmarks.ratios import print_ratios
-from connectx.cli.printing import duration, print_table
+from connectx.cli.printing import print_table
+from connectx.display import duration
 from support.fake_kaggle import FakeKaggle
 
 SMALL_BOARD = "--rows 4 --columns 4 --inarow 3"

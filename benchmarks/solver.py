@@ -11,8 +11,9 @@ from bitbully import bitbully_core
 
 from connectx import assets
 from connectx.analysis.position_files import read_positions
-from connectx.cli.printing import duration, print_table
+from connectx.cli.printing import print_table
 from connectx.compiling import cached_prove
+from connectx.display import duration
 from connectx.matches.openings import random_opening
 from connectx.notation import parse_moves, positions_along
 from connectx.runtime.rules.board import LADDER

@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from connectx.display import Block, Table, as_text, duration, percent, plain, results, value_word
-
-__all__ = ["duration", "percent", "plain", "results", "value_word"]
+from connectx.display import Block, Table, as_text
 
 
 def print_json(content: Any) -> None:
