@@ -67,6 +67,7 @@ def integers(*values):
         ("a = Erf(x) b = HardSigmoid(x) c = HardSwish(x) d = Selu(x) y = Sum(a, b, c, d)", 17),
         ("a = Clip<min = -0.5>(x) b = Elu<alpha = 0.5>(x) c = Neg(a) y = Max(b, c)", 10),
         ('a = Gelu<approximate = "tanh">(x) b = Mish(x) y = Concat<axis = -1>(a, b)', 20),
+        ("a = Celu<alpha = 0.5>(x) b = Greater(a, x) i = Cast<to = 7>(b) y = Gather(w, i)", 17),
         ("a = Abs(x) b = Sqrt(a) c = GreaterOrEqual(x, b) d = Exp(x) y = Where(c, b, d)", 17),
     ],
 )

@@ -248,12 +248,32 @@ def cast(node: OnnxNode) -> int:
     return node.program.add_steps([("equal", {}), NOT], node.then(), node.program.add_constant(0))
 
 
+def indicators(node: OnnxNode, place: int, count: int, *after: Instruction) -> int:
+    """The input at that place, with a new last axis that is 1 at its number and 0 elsewhere."""
+    program, name = node.program, node.proto.input[place]
+    numbers = program.add_steps([reshaped(*program.size_of(name), 1)], program.number_of(name))
+    return program.add_steps([("equal", {}), *after], numbers, program.add_constant(range(count)))
+
+
 def one_hot(node: OnnxNode) -> int:
     if node.option("axis", -1) not in (-1, len(node.size)):
         raise node.refusal("on any axis but the last")
-    classes, (off, on) = node.program.add_constant(range(node.result_size[-1])), node.weights(2)
-    steps = [("equal", {}), affine(on - off, off)]
-    return node.program.add_steps(steps, node.then(reshaped(*node.size, 1)), classes)
+    off, on = node.weights(2)
+    return indicators(node, 0, node.result_size[-1], affine(on - off, off))
+
+
+def gather(node: OnnxNode) -> int | list[int]:
+    """From a table of weights, it is an embedding."""
+    if node.proto.input[0] in node.program.variable or node.option("axis"):
+        return rearrange(node)
+    table, bias = node.weights(0).reshape(node.size[0], -1), np.zeros(1, np.float32)
+    lookup = ("dense", {"kernel": table, "bias": bias})
+    return indicators(node, 1, len(table), lookup, reshaped(*node.result_size))
+
+
+def celu(node: OnnxNode) -> int:
+    alpha = node.option("alpha", 1.0)
+    return node.then(affine(1 / alpha), ("elu", {}), affine(alpha))
 
 
 def clipped(low: Any, high: Any) -> Instruction:
@@ -286,7 +306,7 @@ SAME_BUT_FOR_CASE = (
 OPERATORS: dict[str, Operator] = {
     **{name: plain(name.lower()) for name in SAME_BUT_FOR_CASE},
     **dict.fromkeys(RESHAPES, reshape),
-    **dict.fromkeys(("Slice", "Split", "Gather", "Pad", "Expand", "Tile"), rearrange),
+    **dict.fromkeys(("Slice", "Split", "Pad", "Expand", "Tile"), rearrange),
     "Gemm": gemm,
     "MatMul": matmul,
     "Conv": sliding(convolve),
@@ -311,6 +331,7 @@ OPERATORS: dict[str, Operator] = {
     "Concat": lambda n: n.combined(("concatenate", {"axis": n.axes(n.option("axis"))[0]})),
     "Cast": cast,
     "CastLike": lambda node: node.then(),
+    "Gather": gather,
     "OneHot": one_hot,
     "Sub": plain("subtract"),
     "Mul": plain("multiply"),
@@ -330,6 +351,7 @@ OPERATORS: dict[str, Operator] = {
     "Sqrt": lambda node: node.then(raised_to(0.5)),
     "Reciprocal": lambda node: node.then(raised_to(-1)),
     "Clip": clip,
+    "Celu": celu,
     "Elu": lambda node: node.then(("elu", {"alpha": node.option("alpha", 1.0)})),
     "LeakyRelu": lambda node: node.then(("leaky_relu", {"slope": node.option("alpha", 0.01)})),
     "PRelu": lambda node: node.then(("leaky_relu", {"slope": node.weights(1)})),
