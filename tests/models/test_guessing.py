@@ -14,6 +14,7 @@ from connectx.models.guessing import find_signature
 from connectx.models.hints import ModelHints, as_flags
 from connectx.models.measuring import questions_for
 from connectx.models.program import INPUT, Program, reshaped
+from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import board_shape
 
 BOTTOM_FIRST = Path(__file__).with_name("files") / "bottom_first.keras"
@@ -39,10 +40,12 @@ def boards_of(batch):
 def lessons():
     """Boards with their good moves, and boards with their values for the mover."""
     exam = built_in_exam()
-    positions = exam.positions[exam.choice_matters]
-    legal, scores = positions.legal_moves(), exam.scores[exam.choice_matters]
-    children = boards_of(positions.children()[legal]), -np.sign(scores[legal])
-    return (boards_of(positions), exam.good_moves[exam.choice_matters]), children
+    positions, scores = exam.positions[exam.choice_matters], exam.scores[exam.choice_matters]
+    positions = Batch.joining([positions, positions.mirrored()])
+    legal, values = positions.legal_moves(), np.sign(np.r_[scores, scores[:, ::-1]])
+    good = values == np.where(legal, values, -1).max(axis=1, keepdims=True)
+    children = boards_of(positions.children()[legal]), -values[legal]
+    return (boards_of(positions), good & legal), children
 
 
 def by_heart(show, boards, answers, ignored=0):

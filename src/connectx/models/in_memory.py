@@ -4,6 +4,7 @@ torch is used only for a module of its own, by which time the user has imported 
 """
 
 import contextlib
+import copy
 import importlib.util
 import sys
 import warnings
@@ -53,9 +54,12 @@ def export_torch(module: Any, path: Path, hints: ModelHints) -> None:
     torch = sys.modules["torch"]
     if not importlib.util.find_spec("onnx"):
         raise missing_extra("A torch module", "onnx")
+    module = getattr(module, "_orig_mod", module)  # from inside `torch.compile`
+    if any(weight.dtype != torch.float32 for weight in module.parameters()):
+        module = copy.deepcopy(module).float()
     with evaluating(module), torch.no_grad(), warnings.catch_warnings(action="ignore"):
         if hasattr(module, "observation_space") and hasattr(module, "extract_features"):
-            module, sizes = scorer_of(module), [module.observation_space.shape or ()]
+            module, sizes = scorer_of(module), [module.observation_space.shape]
         else:
             sizes = likely_sizes(hints)
         example = first_input_taken(module, sizes)
@@ -79,6 +83,8 @@ def evaluating(module: Any) -> Iterator[None]:
 
 def scorer_of(policy: Any) -> Any:
     """A Stable-Baselines3 policy returns its action. This returns the scores that it chose from."""
+    if not policy.observation_space.shape:
+        raise ConnectXError("the policy must observe the board as one array, not as a Dict")
     if hasattr(policy, "q_net"):
         return policy.q_net
     if not hasattr(policy, "action_net"):

@@ -186,11 +186,12 @@ def questions_for(shape: Shape, by_children: bool) -> Questions:
 
 
 def solved_positions() -> Questions:
-    """Those of the built-in exam."""
+    """Those of the built-in exam, and their mirror images, which few networks play alike."""
     arrays = read_arrays(assets.GRADING_SET, assets.GRADING_SET_VERSION)
     values = np.where(arrays["scores"] == FULL_COLUMN, FULL_COLUMN, np.sign(arrays["scores"]))
     positions = Batch(LADDER, arrays["mine"], arrays["theirs"])
-    return Questions(positions, values == values.max(axis=1, keepdims=True))
+    good = values == values.max(axis=1, keepdims=True)
+    return Questions(Batch.joining([positions, positions.mirrored()]), np.r_[good, good[:, ::-1]])
 
 
 def tactical_positions(shape: Shape) -> Questions:

@@ -23,6 +23,7 @@ def sequential():
         layers.PReLU(shared_axes=[1, 2]),
         layers.SeparableConv2D(2, 2, depth_multiplier=2, activation="hard_sigmoid"),
         layers.LeakyReLU(0.1),
+        layers.SpatialDropout2D(0.5),
         layers.AveragePooling2D(padding="same"),
         layers.Reshape((3, 6)),
         layers.Conv1D(3, 2, padding="causal"),

@@ -17,7 +17,7 @@ Description = dict[str, Any]  # of a model or of a layer: its `class_name` and `
 MODELS = ("Sequential", "Functional", "Model")
 TENSORFLOW_CALLS = ("TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")
 KNOWN_KINDS = {*MODELS, *TRANSLATORS, *FUNCTIONS, *TENSORFLOW_CALLS}
-KNOWN_KINDS |= {"InputLayer", "ThresholdedReLU"}
+KNOWN_KINDS |= {"InputLayer", "ThresholdedReLU", "BatchNormalizationV1"}
 KERAS_PACKAGES = ("keras", "tf_keras")
 # Keras saves activations such as tf.nn.relu, but loads them only if told which of its own they are.
 ACTIVATION_NAMES = {name: name for name in ("linear", *ACTIVATIONS)} | {
@@ -29,7 +29,7 @@ ACTIVATION_NAMES = {name: name for name in ("linear", *ACTIVATIONS)} | {
     "identity": "linear",
 }
 FOR_TRAINING = ("_initializer", "_regularizer", "_constraint")  # how such options' names end
-WITHOUT_EFFECT = ("batch_input_shape", "renorm_momentum", "fused")
+WITHOUT_EFFECT = ("batch_input_shape", "trainable", "noise_shape", "renorm_momentum", "fused")
 
 
 def is_description(content: Any) -> bool:
@@ -93,8 +93,8 @@ def is_for_training(option: str) -> bool:
 def is_foreign(part: dict[str, Any]) -> bool:
     package = (part.get("module") or "keras").partition(".")[0]
     if part.get("class_name") == "function":
-        is_tensorflows = package in ("tensorflow", "builtins")  # Keras 3.13 writes the latter
-        return not is_tensorflows or str(part["config"]) not in ACTIVATION_NAMES
+        is_known = package in (*KERAS_PACKAGES, "tensorflow", "builtins")  # the last may be tf.nn
+        return not is_known or str(part["config"]) not in ACTIVATION_NAMES
     return package not in KERAS_PACKAGES or part.get("class_name") == "__lambda__"
 
 
@@ -110,9 +110,14 @@ def accepted_options(kind: str, config: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache
 def options_of(kind: str) -> set[str]:
-    ancestors = inspect.getmro(getattr(keras.layers, kind))
-    constructors = [vars(one)["__init__"] for one in ancestors if "__init__" in vars(one)]
-    return {name for one in constructors for name in inspect.signature(one).parameters}
+    """Its constructor's, and those of the classes to which that passes the rest."""
+    options: set[str] = set()
+    for ancestor in inspect.getmro(getattr(keras.layers, kind)):
+        if "__init__" in vars(ancestor):
+            options |= (own := set(inspect.signature(ancestor.__init__).parameters))
+            if "kwargs" not in own:
+                break
+    return options
 
 
 def is_function(layer: Description) -> bool:

@@ -107,7 +107,6 @@ TENSORFLOW_FUNCTIONS: dict[str, TensorFunction] = {
     **dict.fromkeys(("silu", "swish"), lambda x, beta=1, **_: x * keras.ops.sigmoid(x * beta)),
     "truediv": pairwise("divide"),
     "pow": pairwise("power"),
-    "eq": lambda x, other, **_: keras.ops.equal(x, as_array(other)),
     "leaky_relu": lambda x, alpha=0.2, **_: keras.ops.leaky_relu(x, alpha),
     "gelu": lambda x, approximate=False, **_: keras.ops.gelu(x, approximate),
     "clip_by_value": clip,

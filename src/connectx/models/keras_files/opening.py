@@ -23,7 +23,7 @@ from connectx.models.keras_files.descriptions import (
     objects_in,
     vet,
 )
-from connectx.models.keras_files.rebuilding import input_shape_of, rebuild
+from connectx.models.keras_files.rebuilding import batch_shape_of, decoded, rebuild
 from connectx.models.keras_files.weights import StoredWeights
 from connectx.models.layouts import Grid
 from connectx.models.steps import TRANSLATORS
@@ -64,7 +64,8 @@ def open_archive(path: Path, grid: Grid | None) -> Model:
         with h5py.File(io.BytesIO(data)) as file:
             weights = StoredWeights(file)
     with building(path, description):
-        if is_from_keras_3(description) and None not in input_shape_of(description):
+        batch, *size = batch_shape_of(decoded(description))
+        if is_from_keras_3(description) and batch is None and None not in size:
             return load_with_keras(description, data)
         return rebuild(description, weights, grid)
 

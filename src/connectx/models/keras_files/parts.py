@@ -87,7 +87,7 @@ def as_in_keras_3(kind: str, config: dict[str, Any]) -> tuple[str, dict[str, Any
         config["negative_slope"] = config.pop("alpha")
     if kind == "ThresholdedReLU":
         kind, config["threshold"] = "ReLU", config.pop("theta")
-    if kind == "BatchNormalization":
+    if (kind := kind.removesuffix("V1")) == "BatchNormalization":
         config["axis"], *others = np.atleast_1d(config["axis"]).tolist()
         if others:
             raise unsupported(config["name"], "batch normalisation over several axes is")

@@ -55,7 +55,7 @@ class SavedCall(NamedTuple):
 
 def rebuild(description: Description, weights: StoredWeights, grid: Grid | None) -> Model:
     is_old, description = not is_from_keras_3(description), decoded(description)
-    board = keras.Input(with_grid(input_shape_of(description), grid))
+    board = keras.Input(with_grid(batch_shape_of(description)[1:], grid))
     whole = part_of(description, is_old)
     outputs = keras.tree.flatten(whole.call(board))
     model = keras.Model(board, outputs if len(outputs) > 1 else outputs[0])
@@ -78,14 +78,14 @@ def decoded(content: Any) -> Any:
     return {key: decoded(value) for key, value in content.items()}
 
 
-def input_shape_of(model: Description) -> list[Any]:
+def batch_shape_of(model: Description) -> list[Any]:
     if (count := sum(layer["class_name"] == "InputLayer" for layer in layers_of(model))) > 1:
         raise ConnectXError(f"the model has {count} inputs; it must have one")
     for layer in all_layers(model):
         config = layer["config"] if isinstance(layer["config"], dict) else {}
         for key in ("batch_shape", "batch_input_shape", "build_input_shape"):
             if config.get(key):
-                return list(config[key][1:])
+                return list(config[key])
         if layer["class_name"] not in MODELS:
             break
     raise ConnectXError("the model has no input shape; start it with keras.Input")
