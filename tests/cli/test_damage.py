@@ -26,7 +26,7 @@ READERS = {
     "build/runs/table/metrics.json": [RESUME, COMPARE],
     "build/runs/table/checkpoint.npz": [RESUME],
     "build/runs/table/network.npz": [PACK],
-    "build/runs/table/defence.npz": [PACK],
+    "build/runs/table/defence.npz": [("pack", "table")],
     "build/runs/grid/table.npz": [("score", "grid", "--episodes", 1)],
     "build/runs/grid/metrics.json": [("score", "grid", "--episodes", 1)],
     "build/runs/keras/model.keras": [("pack", "keras", "--style", "network")],
@@ -49,7 +49,8 @@ def without_slow_work():
             patch.setattr(module, "validate_source", passing)
         patch.setattr("connectx.training.runs.comparison.plot_curves", lambda *_: None)
         patch.setattr("connectx.games.connectx.ConnectX.assessor", lambda _: lambda _: {})
-        patch.setattr("connectx.submission.packing.bundle", lambda style, *_: style)
+        patch.setattr("connectx.submission.bundle.modules_in_order", lambda _: [])
+        patch.setattr("connectx.submission.bundle.about_machine_code", str)
         patch.setattr(kaggle_command, "call", lambda *_: "[]")
         yield
 
