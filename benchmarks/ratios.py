@@ -12,7 +12,8 @@ from connectx import assets
 from connectx.analysis.exam import built_in_exam
 from connectx.cli.printing import print_table
 from connectx.matches.kaggle_env import kaggle_environments
-from connectx.models.loading import ModelHints, load_and_export
+from connectx.models.hints import ModelHints
+from connectx.models.loading import load_and_export
 
 Ratios = Iterator[tuple[str, float]]
 

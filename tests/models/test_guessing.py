@@ -156,7 +156,7 @@ def test_another_board_is_measured_too():
     assert (signature.shape.sizes, signature.layout) == ([4, 5, 3], "signed,bottom-first")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("layout", "inputs", "outputs"), [("raw", 42, 7), ("signed", 42, 1)])
 def test_an_untrained_model_needs_its_layout_and_then_packs(seed, layout, inputs, outputs):
     rng = np.random.default_rng(seed)

@@ -13,7 +13,8 @@ import pytest
 from connectx.errors import ConnectXError
 from connectx.models.backend import import_h5py, keras
 from connectx.models.graph import Graph
-from connectx.models.loading import ModelHints, load_model, load_network
+from connectx.models.hints import ModelHints
+from connectx.models.loading import load_model, load_network
 
 FILES = Path(__file__).with_name("files")
 

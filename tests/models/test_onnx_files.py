@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from connectx.errors import ConnectXError
-from connectx.models.loading import ModelHints, load_network
+from connectx.models.hints import ModelHints
+from connectx.models.loading import load_network
 from connectx.models.onnx_files.opening import import_onnx
 from connectx.models.onnx_files.translation import OnnxProgram
 from connectx.runtime.network.network import Network

@@ -14,7 +14,8 @@ from connectx import assets
 from connectx.matches.kaggle_env import configuration_of, observation_of
 from connectx.models.backend import keras
 from connectx.models.export import check_parity, game_positions
-from connectx.models.loading import ModelHints, load_and_export
+from connectx.models.hints import ModelHints
+from connectx.models.loading import load_and_export
 from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.submission.bundle import bundle
 from connectx.submission.modules import ENTRY, GUARDED_ENTRY, modules_in_order

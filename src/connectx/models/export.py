@@ -10,7 +10,6 @@ import numpy as np
 from connectx.errors import ConnectXError, Divergence
 from connectx.models.backend import Model
 from connectx.models.graph import Graph
-from connectx.models.graph import output_sizes as output_sizes
 from connectx.models.layouts import checked_layout, fit_layout
 from connectx.models.program import ENDLESS, Program
 from connectx.runtime.network.network import Network

@@ -41,13 +41,13 @@ def bundle(
     modules = modules_in_order(GUARDED_ENTRY if guest else ENTRY)
     imports = sorted({line for module in modules for line in module.outside_imports()})
     imports.sort(key=lambda line: line.startswith("from"))
-    origin = [f"# Packed from the run {run!r}.", ""] if run else []
+    origin = [f"# Packed from the run {run!a}.", ""] if run else []
     header = "\n".join([f'"""{about}"""', "", *origin, *imports])
     constants = {
         "STYLE": repr(style),
         **{name: pprint.pformat(plan, width=100, compact=True) for name, plan in plans.items()},
         "ARRAYS": arrays_literal(groups),
-        "GUEST_LINES": "\n".join(["[", *(f"    {x!r}," for x in guest.splitlines(True)), "]"]),
+        "GUEST_LINES": "\n".join(["[", *(f"    {x!a}," for x in guest.splitlines(True)), "]"]),
     }
 
     def text() -> str:

@@ -114,7 +114,7 @@ def options_of(kind: str) -> set[str]:
     options: set[str] = set()
     for ancestor in inspect.getmro(getattr(keras.layers, kind)):
         if "__init__" in vars(ancestor):
-            options |= (own := set(inspect.signature(ancestor.__init__).parameters))
+            options |= (own := set(inspect.signature(vars(ancestor)["__init__"]).parameters))
             if "kwargs" not in own:
                 break
     return options
