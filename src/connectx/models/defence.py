@@ -17,6 +17,7 @@ from connectx.models.graph import Graph
 from connectx.models.loading import load_model
 from connectx.runtime.defence.forecast import HABITS_SHAPE, POINTS_SHAPE, Defence
 from connectx.runtime.defence.profiles import Population
+from connectx.runtime.defence.repertoire import Repertoire
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER
 from connectx.system.files import replacing
@@ -25,12 +26,14 @@ from connectx.system.formats import blaming, read_arrays, write_arrays
 DEFENCE_MODEL_FILE, DEFENCE_FILE = "defence.keras", "defence.npz"
 DEFENCE_VERSION = 1
 SIGNATURE = Signature(LADDER, "tactical-lines")
+LEAST_COARSENED, STEPS_A_DEVIATION = 100_000, 12
 FIRST_TRUST = 3.0  # engines play what looks good, so their habits start from that
 
 
 def new_defence_model(width: int) -> Model:
     expert, layers = load_model(assets.WEIGHTS), keras.layers
     expert.trainable = False
+    expert.set_weights([coarsened(weights) for weights in expert.get_weights()])
     position, outcome = expert.inputs[0], expert.get_layer("outcome")
     chances = layers.Activation("sigmoid", name="chances")(outcome.output)
     insight = layers.LayerNormalization(name="insight")(outcome.input)
@@ -39,27 +42,32 @@ def new_defence_model(width: int) -> Model:
         features = layers.Dense(units, "relu", name=f"defence_{number}")(features)
     gains = layers.Dense(math.prod(POINTS_SHAPE), name="gains")(features)
     habits = layers.Dense(math.prod(HABITS_SHAPE), name="habits")
-    variety = layers.Dense(1, kernel_initializer="zeros", name="variety")(
-        features
-    )  # for each ply that is left of the opening
-    model = keras.Model(position, [outcome.output, gains, habits(features), variety])
+    model = keras.Model(position, [outcome.output, gains, habits(features)])
     bias = np.zeros(HABITS_SHAPE)
     bias[:, -1] = FIRST_TRUST
     habits.bias.assign(bias.ravel())
     return model
 
 
-def export_defence(model: Model, population: Population, temperature: float) -> Defence:
+def coarsened(weights: np.ndarray) -> np.ndarray:
+    """Rounded to few distinct values, which deflate to half the size."""
+    if weights.size < LEAST_COARSENED:
+        return weights
+    step = 2 ** np.floor(np.log2(weights.std() / STEPS_A_DEVIATION))
+    return (weights / step).round() * step
+
+
+def export_defence(model: Model, population: Population, repertoire: Repertoire) -> Defence:
     graph = Graph(model)
     check_finite(graph.arrays.values())
     layout = plan_input(list(model.inputs[0].shape[1:]), SIGNATURE)
     plan = {"board": LADDER.sizes, "input": layout, "outputs": graph.outputs, "steps": graph.steps}
-    others = population._asdict() | {"temperature": np.array(temperature)}
+    others = population._asdict() | repertoire._asdict()
     return Defence(plan, {**halved(Network(plan, graph.arrays)).arrays, **others})
 
 
-def write_defence(folder: Path, model: Model, population: Population, temperature: float) -> None:
-    network = export_defence(model := at_half_precision(model), population, temperature).network
+def write_defence(folder: Path, model: Model, population: Population, repertoire: Repertoire) -> None:
+    network = export_defence(model := at_half_precision(model), population, repertoire).network
     arrays = {"plan": json.dumps(network.plan), **network.arrays}
     write_arrays(folder / DEFENCE_FILE, DEFENCE_VERSION, arrays, compress=True)
     with replacing(folder / DEFENCE_MODEL_FILE) as draft:

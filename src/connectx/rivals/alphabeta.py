@@ -124,6 +124,7 @@ def compiled_search() -> Callable[..., int]:
     return compiled_for(LADDER, best_columns)
 
 
+@functools.lru_cache(maxsize=200_000)  # a defence steers for the same positions again and again
 def alphabeta_moves(position: Position, evaluation: str, depth: int) -> list[int]:
     """Those that tie for the best. The mover must have a safe move, and no win in one."""
     stack, by_threats = np.zeros(depth, FRAME_FIELDS), evaluation == "threats"

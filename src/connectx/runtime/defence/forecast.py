@@ -8,11 +8,11 @@ import numpy as np
 from connectx.runtime.defence.profiles import (
     HABITS,
     LAST_DEFENDED_PLY,
-    OPENING_PLIES,
     PROFILE_BOOKS,
     PROFILES,
     Population,
 )
+from connectx.runtime.defence.repertoire import Repertoire
 from connectx.runtime.network.layers import log_softmax, sigmoid
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
@@ -25,25 +25,25 @@ POINTS_SHAPE = (len(TURNS), len((LOST, DRAWN)), len(PROFILES))
 HABITS_SHAPE = (len(HABITS), LADDER.columns + 1)  # a logit a column, then the trust in `outcomes`
 SURE_POINTS = np.array([0, 0.5, 1], np.float32)  # by outcome
 LEAST_SHARE = 1e-9
-LATER_TEMPERATURE = 0.01
+TEMPERATURE = 0.01  # in points
+OFF_REPERTOIRE = 1e-3  # the odds of leaving it, where nothing is known of the rival
 
 
 class Forecast(NamedTuple):
     outcomes: np.ndarray  # [positions, outcomes]: the chance of each, if the defender is to move
     points: np.ndarray  # [positions, turns, outcomes, profiles]: what the defender can expect
     habits: np.ndarray  # [positions, *HABITS_SHAPE]
-    variety: np.ndarray  # [positions]: the entropy, in nats, of the rest of the opening
 
 
 class Defence:
     def __init__(self, plan: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         self.network = Network(plan, arrays)
-        self.temperature = float(arrays["temperature"])
+        self.repertoire = Repertoire(*(arrays[name] for name in Repertoire._fields))
         self.population = Population(*(arrays[name] for name in Population._fields))
 
     def forecast(self, positions: Batch) -> Forecast:
         inputs = self.network.encode(positions)
-        not_lost_and_won, gains, habits, variety = self.network.forward(inputs)
+        not_lost_and_won, gains, habits = self.network.forward(inputs)
         not_lost, won = np.minimum.accumulate(sigmoid(not_lost_and_won), axis=1).T
         outcomes = np.column_stack([1 - not_lost, not_lost - won, won])
 
@@ -52,15 +52,14 @@ class Defence:
         shares[:, :, :WON] = sigmoid(gains).reshape(-1, *POINTS_SHAPE)
         shares[positions.is_over | (positions.plies > LAST_DEFENDED_PLY)] = 0
         points = SURE_POINTS[:, None] + (1 - SURE_POINTS[:, None]) * shares
-        variety = variety[:, 0] * (OPENING_PLIES - positions.plies).clip(min=0)
-        return Forecast(outcomes, points, habits.reshape(-1, *HABITS_SHAPE), variety)
+        return Forecast(outcomes, points, habits.reshape(-1, *HABITS_SHAPE))
 
-    def move_logits(self, replies: Batch, points: np.ndarray, variety: np.ndarray) -> np.ndarray:
-        """A rival could patch its book against a few best lines. So the opening is played for
-        points plus entropy, as in soft Q-learning (Haarnoja et al., 2017).
-        """
-        is_opening = replies.plies <= OPENING_PLIES
-        return np.where(is_opening, points / self.temperature + variety, points / LATER_TEMPERATURE)
+    def move_logits(self, positions: Batch, points: np.ndarray) -> np.ndarray:
+        """[positions, columns]. A move's points are -inf where it may not be played."""
+        by_points = log_softmax(points / TEMPERATURE) + np.log(OFF_REPERTOIRE)
+        with np.errstate(divide="ignore"):
+            usual = np.log(self.repertoire.chances(positions) * np.isfinite(points))
+        return np.logaddexp(usual, by_points)
 
 
 class RivalTurn:

@@ -14,6 +14,7 @@ from connectx.runtime.defence.forecast import (
     DRAWN,
     LOST,
     RIVAL_TO_MOVE,
+    TEMPERATURE,
     Defence,
     RivalTurn,
 )
@@ -23,7 +24,7 @@ from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.solver import Limit, Solver
 
-BEAMS = (7, 16, 16)  # positions that are checked at each of the rival's next turns
+BEAMS = (7, 16, 24, 24)  # positions that are checked at each of the rival's next turns
 FIRST_CHECKED_PLY = 10  # earlier, a check costs too much, and most rivals are in their books
 PLAUSIBLE_CHANCE = 0.2  # a rarer move is not worth a solve
 NODES_A_CHECK = 100_000
@@ -38,9 +39,10 @@ class Lookahead:
 
     def choose(self, position: Position, moves: list[int], standing: int) -> int:
         """Draws on `random`, like Kaggle's own agents, so that `random.seed` repeats a game."""
-        points = self.points_by_move(position, moves, standing)
-        replies = Batch.of([position.play(move) for move in moves])
-        logits = self.defence.move_logits(replies, points, self.defence.forecast(replies).variety)
+        here, points = Batch.of([position]), np.full((1, LADDER.columns), -np.inf)
+        gains = self.defence.population.gains_at(here.children()[0, moves])
+        points[0, moves] = self.points_by_move(position, moves, standing)
+        logits = self.defence.move_logits(here, points)[0, moves] + gains / TEMPERATURE
         return random.choices(moves, np.exp(logits - logits.max()).tolist())[0]
 
     def points_by_move(self, position: Position, moves: list[int], standing: int) -> np.ndarray:
@@ -49,10 +51,10 @@ class Lookahead:
         replies = Batch.of([position.play(move) for move in moves])
         # Further on in a drawn game, the defender's own moves would need checking too.
         turns = 1 if standing == DRAWN else len(BEAMS)
-        beams = BEAMS[:turns] if position.ply + 1 >= FIRST_CHECKED_PLY else ()
+        is_prepared = self.defence.repertoire.chances(Batch.of([position])).any()
+        beams = () if is_prepared or position.ply + 1 < FIRST_CHECKED_PLY else BEAMS[:turns]
         owners = np.zeros(len(moves), int)
-        points = self.search(replies, owners, weights[None], standing, beams) @ weights
-        return points + self.defence.population.gains_at(replies)
+        return self.search(replies, owners, weights[None], standing, beams) @ weights
 
     def search(
         self,

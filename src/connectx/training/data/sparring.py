@@ -27,11 +27,9 @@ from connectx.runtime.defence.profiles import (
     ENGINES,
     HABITS,
     LAST_DEFENDED_PLY,
-    OPENING_PLIES,
     PROFILES,
     QUICKEST_WIN,
 )
-from connectx.runtime.network.layers import log_softmax
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
@@ -45,7 +43,6 @@ LESSON_FIELDS = np.dtype(
         ("turn", np.int8),
         ("standing", np.int8),
         ("points", np.float16, len(PROFILES)),  # the defender's, from here on
-        ("variety", np.float16),  # of the rest of the opening, or NaN
         ("moves", np.int8, len(HABITS)),  # that were seen here, or NO_MOVE
         ("appeal", np.float16, LADDER.columns),
     ]
@@ -56,7 +53,7 @@ DEAREST_PLIES = range(8, 12)  # here the solver checks only the move that the ga
 CHECKED_CHANCE = 0.2
 
 FORKS = {4: 2, 5: 2, 6: 2}  # by the rival's turn, from 0
-EXPLORATION = 0.1  # the share of the defender's moves that are drawn twice as loosely
+EXPLORATION, EXPLORING_TEMPERATURE = 0.1, 0.04  # this share of the defender's moves are loose
 QUICKEST_SHARE, QUICKEST_PLIES = 0.12, 16
 FIRST_SEAT_SHARE = 0.06  # where the defender has begun with a poor move
 DRAW_FOLLOWED = 0.25  # the chance of going on with a rival's move that only draws
@@ -81,7 +78,6 @@ class Exchange(NamedTuple):
     standing: np.ndarray  # after the move
     forecasts: np.ndarray  # [forks, profiles], of the points after the reply
     goes_on: np.ndarray
-    variety: np.ndarray  # [forks]: the entropy of the reply, and what is forecast after it
 
 
 def spar(defence: Defence, openings: int, seed: list[int]) -> np.ndarray:
@@ -123,10 +119,10 @@ class Sparring:
         chosen = [self.move_to_follow(turn, row, flows[row], led[row]) for row in parents.tolist()]
         moves, standing = np.array(chosen).T
         after = turn.children[parents, moves]
-        replies, forecasts, variety = self.reply(after, standing)
+        replies, forecasts = self.reply(after, standing)
         goes_on = ~after.is_over & ~replies.is_over & (replies.plies <= LAST_DEFENDED_PLY)
         later = Games(replies, standing, games.is_quickest[parents])
-        exchange = Exchange(turn, seen, parents, moves, standing, forecasts, goes_on, variety)
+        exchange = Exchange(turn, seen, parents, moves, standing, forecasts, goes_on)
         return exchange, Games(*(part[goes_on] for part in later))  # type: ignore[arg-type]
 
     def ask_rivals(self, games: Games) -> np.ndarray:
@@ -162,28 +158,25 @@ class Sparring:
                 return move, outcome
         raise AssertionError("some move keeps the value")
 
-    def reply(self, positions: Batch, standing: np.ndarray) -> tuple[Batch, np.ndarray, np.ndarray]:
-        """The positions after the defender's moves, their forecast points, and the variety."""
+    def reply(self, positions: Batch, standing: np.ndarray) -> tuple[Batch, np.ndarray]:
+        """The positions after the defender's moves, and their forecast points."""
         allowed = positions.sensible_moves() | positions.is_over[:, None]
         rows, _ = np.nonzero(allowed)
-        forecast = self.defence.forecast(replies := positions.children()[allowed])
+        forecast = self.defence.forecast(positions.children()[allowed])
         points = np.zeros((*allowed.shape, len(PROFILES)))
         points[allowed] = forecast.points[np.arange(len(rows)), RIVAL_TO_MOVE, standing[rows]]
-        overall = points[allowed] @ self.defence.population.weights
-        logits = np.full(allowed.shape, -np.inf)
-        logits[allowed] = self.defence.move_logits(replies, overall, forecast.variety)
-        log_chances = log_softmax(logits)[allowed]
-        variety = np.bincount(rows, np.exp(log_chances) * (forecast.variety - log_chances))
-
-        looseness = np.where(self.rng.random((len(allowed), 1)) < EXPLORATION, 2, 1)
-        scores = logits + looseness * self.rng.gumbel(size=logits.shape)
+        overall = np.where(allowed, points @ self.defence.population.weights, -np.inf)
+        is_exploring = self.rng.random((len(allowed), 1)) < EXPLORATION
+        usual = self.defence.move_logits(positions, overall)
+        scores = np.where(is_exploring, overall / EXPLORING_TEMPERATURE, usual)
+        scores += self.rng.gumbel(size=scores.shape)
         moves = scores.argmax(axis=1)
         for row in np.flatnonzero((standing == DRAWN) & ~positions.is_over).tolist():
             (position,), ranked = positions[row : row + 1].positions(), np.argsort(-scores[row])
             moves[row] = next(
                 m for m in ranked.tolist() if self.solver.move_reaches(position, m, 0, NO_LIMIT)
             )
-        return positions.play(moves), points[np.arange(len(moves)), moves], variety
+        return positions.play(moves), points[np.arange(len(moves)), moves]
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -200,7 +193,7 @@ def mean_flow(turn: RivalTurn, weights: np.ndarray) -> np.ndarray:
 def lessons_from(exchanges: list[Exchange], weights: np.ndarray) -> np.ndarray:
     """Backwards from the ends, each forecast is corrected by what followed it."""
     lessons, later = [], np.zeros((0, len(PROFILES)))
-    for turn, seen, parents, moves, standing, forecasts, goes_on, variety in reversed(exchanges):
+    for turn, seen, parents, moves, standing, forecasts, goes_on in reversed(exchanges):
         after, after_move = turn.children[parents, moves], forecasts.copy()
         after_move[goes_on] += TRACE * (later - forecasts[goes_on])
         is_live = ~after.is_over
@@ -214,9 +207,6 @@ def lessons_from(exchanges: list[Exchange], weights: np.ndarray) -> np.ndarray:
         later = turn.expected_points() + surprise.reshape(len(seen), -1, len(PROFILES)).mean(axis=1)
         lessons.append(lesson(turn.positions, RIVAL_TO_MOVE, turn.standing, later))
         lessons[-1]["moves"], lessons[-1]["appeal"] = seen, turn.appeal
-        good_moves = turn.outcomes[turn.rows, :, turn.standing].sum(axis=1).clip(min=1)
-        variety = np.log(good_moves) + variety.reshape(len(seen), -1).mean(axis=1)
-        lessons[-1]["variety"] = np.where(turn.positions.plies < OPENING_PLIES, variety, np.nan)
     return np.concatenate(lessons)
 
 
@@ -224,5 +214,5 @@ def lesson(positions: Batch, turn: int, standing: np.ndarray, points: np.ndarray
     lessons = np.zeros(len(positions), LESSON_FIELDS)
     lessons["mine"], lessons["theirs"] = positions.mine, positions.theirs
     lessons["turn"], lessons["standing"], lessons["points"] = turn, standing, points
-    lessons["moves"], lessons["variety"] = NO_MOVE, np.nan
+    lessons["moves"] = NO_MOVE
     return lessons

@@ -33,7 +33,8 @@ from connectx.runtime.defence.forecast import (
     SURE_POINTS,
     Defence,
 )
-from connectx.runtime.defence.profiles import OPENING_PLIES, Population
+from connectx.runtime.defence.profiles import Population
+from connectx.runtime.defence.repertoire import Repertoire
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
@@ -41,6 +42,8 @@ from connectx.settings import setting
 from connectx.system.files import write_bytes
 from connectx.system.jobs import Workers
 from connectx.training.data.duels import duel
+from connectx.training.data.opening_tree import OpeningTree
+from connectx.training.data.repertoire import plan_repertoire
 from connectx.training.data.pipeline import Pipeline
 from connectx.training.data.ring_buffer import RingBuffer
 from connectx.training.data.rival_models import with_sightings
@@ -49,7 +52,8 @@ from connectx.training.data.sparring import LESSON_FIELDS, spar
 from connectx.training.learners.base import FittingSettings, JobSettings, Learner
 
 HABIT_WEIGHT = 0.1
-FIRST_TEMPERATURE, TEMPERATURE_RANGE, TEMPERATURE_STEP = 0.03, (0.01, 0.5), 0.01
+ROUNDS_BETWEEN_PLANS = 30
+CAUTION = (0.03, 0.1)  # with untried openings, at the start of a run and at its end
 OPPONENT = 0  # its number among the rivals; those of episodes count from 1
 DUELS_A_JOB = 1
 ROUNDS_BETWEEN_STUDIES = 20
@@ -63,10 +67,10 @@ class DefenceSettings(JobSettings, FittingSettings):
     width: int = setting(192, "units in the first layer that is trained", 2, 4096)
     learning_rate: float = FittingSettings.with_default("learning_rate", 0.002)
     weight_decay: float = setting(0.1, "AdamW's weight decay", 0, 1)
-    variety: float = setting(9.0, "the entropy of its first 12 plies to aim for, in nats", 0, 15)
+    lines: int = setting(450, "12-ply lines to spread its games over", 1, 10_000)
     openings: int = setting(8, "that each job plays a round; each forks into 8 games", 1, 10_000)
     batch_size: int = setting(512, "positions a step", 16, 16_384)
-    reuse: float = setting(10.0, "how often a position is trained on, on average", 0.1, 100)
+    reuse: float = setting(8.0, "how often a position is trained on, on average", 0.1, 100)
     memory: int = setting(2_000_000, "positions to keep, at 60 bytes each", 1_000, 100_000_000)
 
     def __post_init__(self) -> None:
@@ -84,18 +88,18 @@ class DefenceSettings(JobSettings, FittingSettings):
 class TrainableDefence:
     """As a plain network, a run of the defence plays as its expert does: the shipped network."""
 
-    def __init__(self, model: Model, temperature: float, game: ConnectX) -> None:
-        self.model, self.temperature, self.game = model, temperature, game
+    def __init__(self, model: Model, repertoire: Repertoire, game: ConnectX) -> None:
+        self.model, self.repertoire, self.game = model, repertoire, game
         self.sightings, self.population = np.zeros(0, SIGHTING_FIELDS), Population.usual()
 
     @classmethod
     def starting(cls, settings: DefenceSettings, game: ConnectX) -> "TrainableDefence":
         if not (source := settings.source_of_weights()):
-            return cls(new_defence_model(settings.width), FIRST_TEMPERATURE, game)
-        return cls(load_model(source / DEFENCE_MODEL_FILE), read_defence(source).temperature, game)
+            return cls(new_defence_model(settings.width), Repertoire.empty(), game)
+        return cls(load_model(source / DEFENCE_MODEL_FILE), read_defence(source).repertoire, game)
 
     def defence(self) -> Defence:
-        return export_defence(self.model, self.population, self.temperature)
+        return export_defence(self.model, self.population, self.repertoire)
 
     def study_sightings(self) -> None:
         self.population = with_sightings(self.defence(), self.sightings)
@@ -108,7 +112,7 @@ class TrainableDefence:
 
     def save_defence(self, folder: Path) -> None:
         population = with_sightings(self.defence(), self.sightings)
-        write_defence(folder, self.model, population, self.temperature)
+        write_defence(folder, self.model, population, self.repertoire)
 
     def save(self, folder: Path) -> None:
         self.save_defence(folder)
@@ -131,11 +135,14 @@ class DefenceLearner(Learner):
         self.sparring, self.duels = (
             Pipeline[np.ndarray](workers, settings.jobs, settings.seed) for _ in range(2)
         )
+        self.tree = OpeningTree(workers)
         self.opponent = None if settings.opponent == SELF_PLAY else load_player(settings.opponent)
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         settings = self.settings
         self.watch_rivals(round_number)
+        if round_number % ROUNDS_BETWEEN_PLANS == ROUNDS_BETWEEN_PLANS - 1:
+            self.plan_openings(float(np.interp(progress, (0, 1), CAUTION)))
         defence = self.trainable.defence()
         played = self.sparring.results(round_number, spar, defence, settings.openings)
         lessons = np.concatenate(played)
@@ -150,16 +157,15 @@ class DefenceLearner(Learner):
             losses.append(self.train_step.run(batch, settings.rate_at(progress)))
         return {"loss": float(np.mean(losses)), "moves": len(lessons)} | self.take_stock(lessons)
 
+    def plan_openings(self, caution: float) -> None:
+        turns = list(self.tree.grow(self.trainable.defence(), self.settings.lines))
+        self.trainable.repertoire = plan_repertoire(turns, self.settings.lines, caution)
+
     def take_stock(self, lessons: np.ndarray) -> dict[str, float]:
-        """What the empty board promises. The temperature then moves toward the wanted variety."""
-        trainable, starts = self.trainable, lessons[(lessons["mine"] | lessons["theirs"]) == 0]
-        if not len(starts):
-            return {}
-        variety = float(starts["variety"].mean())
-        warming = math.exp(TEMPERATURE_STEP * (self.settings.variety - variety))
-        trainable.temperature = float(np.clip(trainable.temperature * warming, *TEMPERATURE_RANGE))
-        points = (starts["points"] @ trainable.population.weights).mean()
-        return {"defence_points": float(points), "variety": variety}
+        """What the empty board promises."""
+        starts = lessons["points"][(lessons["mine"] | lessons["theirs"]) == 0]
+        weights = self.trainable.population.weights
+        return {"defence_points": float((starts @ weights).mean())} if len(starts) else {}
 
     def watch_rivals(self, round_number: int) -> None:
         trainable = self.trainable
@@ -178,14 +184,14 @@ class DefenceLearner(Learner):
 
     def state(self) -> dict[str, np.ndarray]:
         trainable = self.trainable
-        own = {"sightings": trainable.sightings, "temperature": np.array(trainable.temperature)}
+        own = {"sightings": trainable.sightings, **trainable.repertoire._asdict()}
         return own | self.memory.state() | self.train_step.state()
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.memory.restore(state)
         self.train_step.restore(state)
         self.trainable.sightings = state["sightings"]
-        self.trainable.temperature = float(state["temperature"])
+        self.trainable.repertoire = Repertoire(*(state[name] for name in Repertoire._fields))
         self.trainable.study_sightings()
 
 
@@ -201,29 +207,18 @@ def lesson_batch(network: Network, lessons: np.ndarray) -> list[np.ndarray]:
     gains = ((lessons["points"] - sure) / (1 - sure)).clip(0, 1)
     heads = np.eye(math.prod(POINTS_SHAPE[:2]), dtype=np.float32)
     head = heads[np.ravel_multi_index((lessons["turn"], lessons["standing"]), POINTS_SHAPE[:2])]
-    variety = lessons["variety"] / (OPENING_PLIES - plain.plies).clip(min=1)
-    variety = np.nan_to_num(variety, nan=-1).astype(np.float32)
-    return [
-        network.encode(positions),
-        head,
-        gains,
-        variety,
-        moves,
-        appeal,
-        positions.sensible_moves(),
-    ]
+    return [network.encode(positions), head, gains, moves, appeal, positions.sensible_moves()]
 
 
 def lesson_loss(
-    outputs: Any, head: Any, gains: Any, variety: Any, moves: Any, appeal: Any, sensible: Any
+    outputs: Any, head: Any, gains: Any, moves: Any, appeal: Any, sensible: Any
 ) -> Any:
-    ops, (_, all_gains, habits, varieties) = keras.ops, outputs
+    ops, (_, all_gains, habits) = keras.ops, outputs
     all_gains = ops.reshape(all_gains, (-1, head.shape[1], gains.shape[1]))
     guesses = ops.sum(all_gains * head[..., None], axis=1)
     points_loss = ops.mean(ops.binary_crossentropy(gains, guesses, from_logits=True), axis=1)
-    variety_loss = ops.where(variety < 0, 0.0, ops.square(varieties[:, 0] - variety))
 
     habits = ops.reshape(habits, (-1, *HABITS_SHAPE))
     logits = masked(habits[..., :-1] + habits[..., -1:] * appeal[:, None], sensible[:, None])
     habit_loss = -ops.sum(moves * ops.log_softmax(logits), axis=(1, 2))
-    return points_loss + variety_loss + HABIT_WEIGHT * habit_loss
+    return points_loss + HABIT_WEIGHT * habit_loss
