@@ -14,7 +14,8 @@ import psutil
 
 from connectx.display import duration
 from connectx.matches.kaggle_env import configuration_of, observation_of
-from connectx.matches.sandbox import Conditions, Sandbox
+from connectx.matches.runner import Conditions
+from connectx.matches.sandbox import Sandbox
 from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position

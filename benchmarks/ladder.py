@@ -13,12 +13,10 @@ from pathlib import Path
 
 import connectx
 from connectx.cli.printing import print_table
-from connectx.matches.arena import replay_saver
-from connectx.matches.gauntlet import GauntletSettings, gauntlet_report, run_gauntlet
+from connectx.matches.gauntlet import GauntletSettings, hold_gauntlet
 from connectx.matches.players import Chooser, Player, RivalPlayer, load_player
 from connectx.reports.gauntlet import points_cells
 from connectx.rivals.rival import Rival
-from connectx.runtime.rules.board import LADDER
 
 FIXED = ("strong-network-book12-exact20", "mcts10000-book16-exact24", "fair-network-book10-exact16")
 VARYING = ("alphabeta-threats9-book4-exact10", "alphabeta-lines9-book20-exact28")
@@ -34,9 +32,8 @@ class FixedRival(RivalPlayer):
 def play(agent: str, games: int, seed: int, folder: Path | None = None) -> list[dict]:
     rivals: list[Player] = [FixedRival(f"fixed {name}", Rival.named(name)) for name in FIXED]
     rivals += map(load_player, VARYING)
-    keep = folder and replay_saver(["us", *(rival.name for rival in rivals)], LADDER, folder)
     settings = GauntletSettings(games // len(rivals), 0, seed=seed)
-    report = gauntlet_report(agent, run_gauntlet(load_player(agent), rivals, settings, keep))
+    report = hold_gauntlet(load_player(agent), rivals, settings, folder)
     return [*report["rivals"], report]
 
 

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from connectx.analysis.episodes import read_episode, read_episodes, replay_files
-from connectx.errors import ConnectXError
+from connectx.analysis.episodes import read_episodes, replay_files
 from tests.episodes import displayed, iframe_of, notebook_of, played, save
 from tests.helpers import kaggle_rules
 
@@ -39,19 +38,19 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_rendered_game_reads_as_it_was_played(game, form, tmp_path):
     (file := tmp_path / "saved").write_text(SAVED_AS[form](game), "utf-8-sig", newline="\r\n")
-    episode = read_episode(file)
+    (episode,) = read_episodes(file)
     assert (episode.moves, episode.teams, episode.points) == (MOVES, NAMES, [1, 0])
 
 
 def test_kaggles_own_notebook_of_2020_gives_its_game_and_not_its_empty_board():
-    episode = read_episode(Path(kaggle_rules().__file__).with_suffix(".ipynb"))
+    (episode,) = read_episodes(Path(kaggle_rules().__file__).with_suffix(".ipynb"))
     assert episode.moves == [0, 2, 0, 1, 0, 6, 0]
 
 
 def test_the_legend_names_a_local_games_players(tmp_path):
     page = played("44", names=None).render(mode="html", agents=[{"name": "a"}, {"name": "b"}])
     (tmp_path / "game.html").write_text(page)
-    assert read_episode(tmp_path / "game.html").teams == ["a", "b"]
+    assert read_episodes(tmp_path / "game.html")[0].teams == ["a", "b"]
 
 
 def test_each_game_of_a_notebook_is_reviewed_even_beside_a_damaged_one(cli, project):
@@ -81,8 +80,6 @@ def test_a_folder_is_searched_for_pages_and_notebooks_that_show_games(tmp_path):
     names = [file.name for file in replay_files([tmp_path])]
     assert names == ["a.json", "cut.ipynb", "games.ipynb"]
     assert len(read_episodes(tmp_path / "games.ipynb")) == 2
-    with pytest.raises(ConnectXError, match="holds 2 games"):
-        read_episode(tmp_path / "games.ipynb")
 
 
 @pytest.mark.parametrize(

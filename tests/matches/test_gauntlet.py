@@ -1,6 +1,6 @@
 import json
 
-from connectx.analysis.episodes import read_episode
+from connectx.analysis.episodes import read_episodes
 from tests.helpers import write_agent
 
 LEFTMOST = "def agent(observation, configuration): return observation.board.index(0)"
@@ -16,7 +16,7 @@ def test_points_are_by_rival_and_rest_on_distinct_games(cli, project):
     assert (leftmost["wins"], leftmost["distinct_games"], leftmost["points"]["value"]) == (3, 1, 1)
     assert leftmost["points"]["low"] < 1 - exact["points"]["high"]
     assert (report["points"]["value"], sum(report["first_seat"].values())) == (0.5, 2)
-    teams = [read_episode(path).teams for path in sorted((project / "games").iterdir())]
+    teams = [read_episodes(path)[0].teams for path in sorted((project / "games").iterdir())]
     assert teams[2:5] == [
         ["mcts50-book42", "shipped"],
         ["shipped", "mcts50-book42"],

@@ -16,7 +16,8 @@ import numpy as np
 import pytest
 
 from connectx.matches.kaggle_env import configuration_of, kaggle_environments, observation_of
-from connectx.matches.sandbox import Conditions, Sandbox
+from connectx.matches.runner import Conditions
+from connectx.matches.sandbox import Sandbox
 from connectx.runtime.process_tuning import blas_thread_controls
 from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.runtime.rules.position import Position

@@ -114,12 +114,14 @@ def test_episodes_teach_at_which_ply_rivals_slip_and_which_line_to_repeat(projec
     assert defence.population.fallibility[4, SEEN_PROFILE] == 0
 
     taught = Defence(defence.network.plan, {**defence.network.arrays, **population._asdict()})
-    position, move = positions_along(games[0], LADDER)[3], games[0][3]
-    before, after = (
-        Lookahead(each, shared_solver(LADDER), NO_LIMIT).points_by_move(position, [move], LOST)
-        for each in (defence, taught)
-    )
-    assert after > before + 0.05
+    position = positions_along(games[0], LADDER)[3]
+    tried = {game[3] for game in games if game[:3] == games[0][:3]}
+    gains = population.gains_at(Batch.of([position]).children()[0])
+    assert set(np.flatnonzero(gains)) == tried
+    assert gains.max() > 0.05
+    lookahead = Lookahead(taught, shared_solver(LADDER), NO_LIMIT)
+    random.seed(0)
+    assert {lookahead.choose(position, position.sensible_moves(), LOST) for _ in range(20)} <= tried
 
 
 def test_an_opponents_file_is_played_and_learned(cli, project):

@@ -77,13 +77,6 @@ def read_episodes(path: Path) -> list[Episode]:
     return episodes
 
 
-def read_episode(path: Path) -> Episode:
-    episode, *others = read_episodes(path)
-    if others:
-        raise ConnectXError(f"{path} holds {1 + len(others)} games, not one")
-    return episode
-
-
 def try_episodes(path: Path) -> dict[str, Episode | ConnectXError]:
     try:
         return episodes_in(read_bytes(path, MAX_REPLAY_MEGABYTES), str(path))

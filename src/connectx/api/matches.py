@@ -17,13 +17,8 @@ from connectx.api.arguments import (
 from connectx.api.results import Reported
 from connectx.errors import ConnectXError
 from connectx.matches.agents import player_of
-from connectx.matches.arena import ArenaSettings, hold_arena, replay_saver
-from connectx.matches.gauntlet import (
-    HELD_OUT_RIVALS,
-    GauntletSettings,
-    gauntlet_report,
-    run_gauntlet,
-)
+from connectx.matches.arena import ArenaSettings, hold_arena
+from connectx.matches.gauntlet import HELD_OUT_RIVALS, GauntletSettings, hold_gauntlet
 from connectx.matches.players import Player
 from connectx.matches.runner import Conditions
 from connectx.models.hints import ModelHints
@@ -31,7 +26,6 @@ from connectx.reports.arena import arena_blocks
 from connectx.reports.gauntlet import gauntlet_blocks
 from connectx.reports.grade import grade_blocks
 from connectx.reports.review import review_blocks
-from connectx.runtime.rules.board import LADDER
 from connectx.settings import AnySettings, check_known, names_in, plain_values
 from connectx.submission.validation import ValidationSettings
 from connectx.system.jobs import jobs_on
@@ -77,10 +71,8 @@ def gauntlet(
     """Measure an agent's points as second player against strong rivals."""
     agents = [agent, *listed(HELD_OUT_RIVALS if rivals is None else rivals, add)]
     players, chosen = players_and_settings(agents, GauntletSettings, settings, "gauntlet")
-    names, folder = [player.name for player in players], optional_path(save, "save")
-    keep = replay_saver(names, LADDER, folder) if folder else None
     with jobs_on(optional_text(cluster, "cluster")):
-        report = gauntlet_report(names[0], run_gauntlet(players[0], players[1:], chosen, keep))
+        report = hold_gauntlet(players[0], players[1:], chosen, optional_path(save, "save"))
     return Reported.shown_as(report, gauntlet_blocks(report))
 
 

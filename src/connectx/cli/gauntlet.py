@@ -4,15 +4,8 @@ from typing import Any
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, settings_from
 from connectx.cli.printing import print_blocks, print_json
-from connectx.matches.arena import replay_saver
-from connectx.matches.gauntlet import (
-    HELD_OUT_RIVALS,
-    GauntletSettings,
-    gauntlet_report,
-    run_gauntlet,
-)
+from connectx.matches.gauntlet import HELD_OUT_RIVALS, GauntletSettings, hold_gauntlet
 from connectx.reports.gauntlet import gauntlet_blocks
-from connectx.runtime.rules.board import LADDER
 from connectx.system.jobs import jobs_on
 
 
@@ -30,9 +23,8 @@ def main(arguments: list[str]) -> None:
 
     names = [flags.agent, *dict.fromkeys([*(flags.rivals or HELD_OUT_RIVALS), *flags.add])]
     agent, *rivals = (player_from(name, flags) for name in names)
-    keep = replay_saver(names, LADDER, flags.save) if flags.save else None
     with jobs_on(flags.cluster):
-        report = gauntlet_report(agent.name, run_gauntlet(agent, rivals, settings, keep))
+        report = hold_gauntlet(agent, rivals, settings, flags.save)
     if flags.json:
         print_json(report)
     else:

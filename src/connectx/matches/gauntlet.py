@@ -5,23 +5,24 @@ Perfect agents all win from the first seat, so this is what sets them apart on t
 
 import random
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.matches.arena import Keeper, tally
+from connectx.matches.arena import Keeper, replay_saver, tally
 from connectx.matches.players import FilePlayer, Player, RivalPlayer, load_player
 from connectx.matches.ratings import Sample, score_interval
 from connectx.matches.referee import EMPTY_BOARD, PlayedGame, play_games
-from connectx.matches.sandbox import Conditions
+from connectx.matches.runner import Conditions
 from connectx.notation import format_moves
 from connectx.runtime.rules.board import LADDER
 from connectx.settings import Settings, setting
 from connectx.system.jobs import Workers
 from connectx.system.progress import tracked
 
-# No engine here is one that the defence trains against: `training/data/sparring.py` has those.
+# No engine here is one that the defence trains against: `training/data/partners.py` has those.
 HELD_OUT_RIVALS = (
     "alphabeta-lines9-book8-exact22",
     "alphabeta-threats9-book12-exact20",
@@ -84,11 +85,20 @@ def run_gauntlet(
     return bouts
 
 
+def hold_gauntlet(
+    agent: Player, rivals: list[Player], settings: GauntletSettings, save: Path | None = None
+) -> dict[str, Any]:
+    """Gives the report. `save` is a folder for every game's replay."""
+    names = [player.name for player in (agent, *rivals)]
+    keep = replay_saver(names, LADDER, save) if save else None
+    return gauntlet_report(agent.name, run_gauntlet(agent, rivals, settings, keep))
+
+
 def short_gauntlets(files: dict[str, bytes], games: int) -> list[dict[str, Any]]:
     """A report for each named file, as it would play on the ladder."""
     rivals, settings = list(map(load_player, HELD_OUT_RIVALS)), GauntletSettings(games, 0)
     agents = [FilePlayer(name, source, Conditions(numba=False)) for name, source in files.items()]
-    return [gauntlet_report(agent.name, run_gauntlet(agent, rivals, settings)) for agent in agents]
+    return [hold_gauntlet(agent, rivals, settings) for agent in agents]
 
 
 def gauntlet_report(agent: str, bouts: list[Bout]) -> dict[str, Any]:

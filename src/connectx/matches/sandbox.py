@@ -18,8 +18,7 @@ from typing import Any, Self
 from connectx.errors import ConnectXError
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_folder import Installed, installed
-from connectx.matches.runner import Conditions as Conditions
-from connectx.matches.runner import Runner
+from connectx.matches.runner import Conditions, Runner
 from connectx.matches.throttle import slowed
 
 HOST = Path(__file__).with_name("host.py")

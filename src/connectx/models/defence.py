@@ -66,7 +66,9 @@ def export_defence(model: Model, population: Population, repertoire: Repertoire)
     return Defence(plan, {**halved(Network(plan, graph.arrays)).arrays, **others})
 
 
-def write_defence(folder: Path, model: Model, population: Population, repertoire: Repertoire) -> None:
+def write_defence(
+    folder: Path, model: Model, population: Population, repertoire: Repertoire
+) -> None:
     network = export_defence(model := at_half_precision(model), population, repertoire).network
     arrays = {"plan": json.dumps(network.plan), **network.arrays}
     write_arrays(folder / DEFENCE_FILE, DEFENCE_VERSION, arrays, compress=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from connectx.analysis.episodes import Episode, read_episode, replay_files
+from connectx.analysis.episodes import Episode, replay_files, try_episodes
 from connectx.errors import ConnectXError
 from connectx.oracle import shared_solver
 from connectx.runtime.defence.forecast import DRAWN, LOST, WON
@@ -81,13 +81,13 @@ def distinct_episodes(folder: Path) -> list[Episode]:
         raise ConnectXError(f"there is no folder {folder}")
     episodes = {}
     for path in replay_files([folder]):
-        try:
-            episode = read_episode(path)
-            if episode.shape != LADDER:
-                raise ConnectXError(f"{path} is a game on {episode.shape}")
-            episodes[*episode.teams, *episode.moves] = episode
-        except ConnectXError as error:
-            say(f"connectx: skipped: {error}")
+        for name, episode in try_episodes(path).items():
+            if isinstance(episode, ConnectXError):
+                say(f"connectx: skipped: {episode}")
+            elif episode.shape != LADDER:
+                say(f"connectx: skipped: {name} is a game on {episode.shape}")
+            else:
+                episodes[*episode.teams, *episode.moves] = episode
     return list(episodes.values())
 
 

@@ -43,8 +43,8 @@ from connectx.system.files import write_bytes
 from connectx.system.jobs import Workers
 from connectx.training.data.duels import duel
 from connectx.training.data.opening_tree import OpeningTree
-from connectx.training.data.repertoire import plan_repertoire
 from connectx.training.data.pipeline import Pipeline
+from connectx.training.data.repertoire import plan_repertoire
 from connectx.training.data.ring_buffer import RingBuffer
 from connectx.training.data.rival_models import with_sightings
 from connectx.training.data.scouting import SIGHTING_FIELDS, scout
@@ -210,9 +210,7 @@ def lesson_batch(network: Network, lessons: np.ndarray) -> list[np.ndarray]:
     return [network.encode(positions), head, gains, moves, appeal, positions.sensible_moves()]
 
 
-def lesson_loss(
-    outputs: Any, head: Any, gains: Any, moves: Any, appeal: Any, sensible: Any
-) -> Any:
+def lesson_loss(outputs: Any, head: Any, gains: Any, moves: Any, appeal: Any, sensible: Any) -> Any:
     ops, (_, all_gains, habits) = keras.ops, outputs
     all_gains = ops.reshape(all_gains, (-1, head.shape[1], gains.shape[1]))
     guesses = ops.sum(all_gains * head[..., None], axis=1)
