@@ -1,5 +1,6 @@
 """Progress bars. They go to stderr, so that they never mix with a command's report."""
 
+import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,11 +11,12 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 Item = TypeVar("Item")
 
-SECONDS_A_LINE = 30  # where there is no terminal to draw a bar on
+SECONDS_A_LINE = 30  # where there is nothing to draw a bar on
 
 
 def progress_bar(hidden: bool = False) -> Progress:
     console = Console(stderr=True)
+    has_widgets = console.is_jupyter and importlib.util.find_spec("ipywidgets")
     description = TextColumn("{task.description}", markup=False)
     columns = (BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), description)
     return Progress(
@@ -22,7 +24,7 @@ def progress_bar(hidden: bool = False) -> Progress:
         console=console,
         transient=True,
         refresh_per_second=2,
-        disable=hidden or not (console.is_terminal or console.is_jupyter),
+        disable=hidden or not (console.is_terminal or has_widgets),
     )
 
 
