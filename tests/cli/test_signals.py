@@ -28,6 +28,7 @@ GRID = 'learner = "tabular"\ngame = "gridworld"\nminutes = 60\nseed = [0]'
 LONG_JOBS = {
     "train": ENDLESS[1:],
     "sweep": ["grid.toml"],
+    "runs": ["done", "--drop-checkpoints"],
     "compare": ["done"],
     "score": ["done", "--episodes", 1_000_000],
     "pack": ["table", "--validate"],
@@ -35,6 +36,7 @@ LONG_JOBS = {
     "submit": ["agent.py"],
     "status": [],
     "solve": ["--no-book", "--exact"],
+    "labels": ["--out", "labels.npz"],
     "grade": ["negamax"],
     "arena": ["agent.py", "random", "--games", 2000, "--save", "games"],
     "gauntlet": ["agent.py", "--games", 1000],
