@@ -199,6 +199,7 @@ def test_packing_does_not_depend_on_the_build_of_zlib(packed, network, monkeypat
         ({}, [], "give --input"),
         ({}, ["--input", "planes"], "check --input"),
         ({}, ["--input", "planes", "--rows", 6, "--columns", 7], "does not fit"),
+        ({"input_shape": (84,), "outputs": (3,)}, ["--input", "raw"], "check --input"),
         ({}, ["--input", "sideways"], "--input must be one of"),
         ({"input_shape": (7, 6), "outputs": (1,)}, ["--input", "raw"], "--rows and --columns"),
         ({"input_shape": (30,), "outputs": (1,)}, ["--input", "raw"], "--rows and --columns"),

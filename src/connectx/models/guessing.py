@@ -133,7 +133,7 @@ def judge(
     chosen = allowed if is_measured else trusted
     objection = ""
     if not hints.allow(best.signature) and best.beats_chance and best.clearly_beats(chosen):
-        objection = f"{compared(best, chosen)}; it is probably the right one"
+        objection = f"{compared(best, chosen)}, so the first is probably the right one"
     return Finding(chosen.signature, margin(race, chosen, subject) * is_measured, objection)
 
 

@@ -95,7 +95,8 @@ def likely_grids(size: list[int], output_sizes: list[int], layout: str) -> set[t
         return {ladder} if cells == LADDER.cells and columns == ladder[1] else grids - {on_its_side}
     if cells == LADDER.cells:
         return {ladder}
-    may_be_wrong_layout = columns in (LADDER.columns, LADDER.cells)
+    may_be_outcomes = columns == 3 and cells % LADDER.cells == 0
+    may_be_wrong_layout = columns in (LADDER.columns, LADDER.cells) or may_be_outcomes
     if columns == 1 or cells % columns or may_be_wrong_layout:
         return set()
     return {(cells // columns, columns)}
