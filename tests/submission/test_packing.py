@@ -182,6 +182,16 @@ def test_weights_are_halved_only_when_nothing_changes(cli, project, packed):
     assert np.float16 in weight_types(packed["network"])
 
 
+def test_weights_are_not_halved_if_that_changes_a_move_however_slightly(cli, project):
+    model = keras.Sequential([keras.Input((42,)), keras.layers.Dense(7)])
+    kernel = np.zeros((42, 7))
+    kernel[:, 5] = 1e-9  # which is 0 at half precision
+    model.set_weights([kernel, np.zeros(7)])
+    model.save("m.keras")
+    cli("pack", "m.keras", "--input", "raw", "--insist", "--style", "network", "--out", "m.py")
+    assert np.float16 not in weight_types((project / "m.py").read_text())
+
+
 def weight_types(source):
     arrays = load_agent(source).__globals__["unpack_arrays"]("network")
     return [array.dtype for array in arrays.values()]

@@ -54,8 +54,8 @@ def line_chances(repertoire, moves=(), position=None, chance=1.0):
 def test_two_games_share_a_line_as_rarely_as_was_asked(defence, monkeypatch, lines):
     monkeypatch.setattr(opening_tree, "OPENING_PLIES", PLIES)
     with Workers() as workers:
-        turns = list(opening_tree.OpeningTree(workers).grow(defence, 100))
-    chances = np.array(list(line_chances(plan_repertoire(turns, lines, caution=0))))
+        stages = list(opening_tree.OpeningTree(workers).grow(defence, 100))
+    chances = np.array(list(line_chances(plan_repertoire(stages, lines, caution=0))))
     assert chances.sum() == pytest.approx(1, abs=0.01)
     assert 1 / np.sum(chances**2) == pytest.approx(lines, rel=0.05)
 

@@ -31,7 +31,8 @@ from connectx.matches.kaggle_env import (
 from connectx.matches.runner import Conditions, Runner
 from connectx.matches.sandbox import Sandbox
 from connectx.models.defence import defence_folder, read_defence
-from connectx.models.loading import ModelHints, load_network
+from connectx.models.hints import ModelHints
+from connectx.models.loading import load_network
 from connectx.models.store import locate_model, run_folder
 from connectx.oracle import shared_solver
 from connectx.rivals.books import any_good_move

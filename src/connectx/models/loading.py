@@ -10,7 +10,7 @@ from connectx.models.export import Signature, check_finite, check_parity, export
 from connectx.models.file_kinds import FileKind, kind_of_file
 from connectx.models.graph import Graph
 from connectx.models.guessing import Finding, find_signature
-from connectx.models.hints import ModelHints as ModelHints
+from connectx.models.hints import ModelHints
 from connectx.models.keras_files.opening import open_keras
 from connectx.models.layouts import Grid
 from connectx.models.onnx_files.translation import OnnxProgram

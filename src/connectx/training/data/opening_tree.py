@@ -51,14 +51,14 @@ class RivalMoves(NamedTuple):
     given_away: np.ndarray  # [parents]: the points that come of its other moves
 
 
-class Turn(NamedTuple):
+class Stage(NamedTuple):
     """A move of the rival's, and the defender's reply."""
 
     rival: RivalMoves
     replies: Branches
     points: np.ndarray  # [replies], as forecast
     is_familiar: np.ndarray  # [replies]: the present repertoire leads there
-    followed: np.ndarray  # indices of the replies that the next turn starts from
+    followed: np.ndarray  # indices of the replies that the next stage starts from
 
 
 class OpeningTree:
@@ -67,7 +67,7 @@ class OpeningTree:
     def __init__(self, workers: Workers) -> None:
         self.workers, self.is_lost = workers, dict[int, bool]()
 
-    def grow(self, defence: Defence, lines: int) -> Iterator[Turn]:
+    def grow(self, defence: Defence, lines: int) -> Iterator[Stage]:
         starts, reach = Batch.of([Position(LADDER)]), np.ones((2, 1))
         for turns_left in reversed(range(OPENING_PLIES // 2)):
             rival = self.rival_moves(starts, defence)
@@ -85,7 +85,7 @@ class OpeningTree:
             width = BEAM_A_LINE * lines if turns_left else 0
             followed = np.argsort(-reach.sum(axis=0), kind="stable")[:width]
             followed = followed[~replies.children.is_over[followed]]
-            yield Turn(rival, replies, points, reach[0] > 0, followed)
+            yield Stage(rival, replies, points, reach[0] > 0, followed)
             starts, reach = replies.children[followed], reach[:, followed]
 
     def rival_moves(self, positions: Batch, defence: Defence) -> RivalMoves:

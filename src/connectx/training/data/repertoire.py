@@ -13,52 +13,52 @@ import numpy as np
 from connectx.runtime.defence.repertoire import Repertoire
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import position_key
-from connectx.training.data.opening_tree import Turn
+from connectx.training.data.opening_tree import Stage
 
 SWEEPS = 100
 PRICE_A_LINE, PRICE_STEP, PRICE_RANGE = 0.05, 0.5, (1e-3, 1e4)
-BOOK_COLLISION = 0.75  # a turn, beyond the tree, where only the rival's choices vary
+BOOK_COLLISION = 0.75  # a stage, beyond the tree, where only the rival's choices vary
 TINY, LEAST_CROWDING = 1e-12, 1e-6
 
 
-def plan_repertoire(turns: list[Turn], lines: int, caution: float) -> Repertoire:
+def plan_repertoire(stages: list[Stage], lines: int, caution: float) -> Repertoire:
     """In it, two games share a line once in `lines` times.
 
     Of many forecasts the highest are mostly errors, so an untried line is marked down by `caution`.
     """
-    turns = [t._replace(points=(t.points - caution * ~t.is_familiar).clip(min=0)) for t in turns]
-    policies = [t.replies.moves / t.replies.moves.sum(axis=1, keepdims=True) for t in turns]
+    stages = [t._replace(points=(t.points - caution * ~t.is_familiar).clip(min=0)) for t in stages]
+    policies = [t.replies.moves / t.replies.moves.sum(axis=1, keepdims=True) for t in stages]
     price = PRICE_A_LINE * lines
     for _ in range(SWEEPS):
-        collision = improve(turns, policies, price)
+        collision = improve(stages, policies, price)
         price = float(np.clip(price * (collision * lines) ** PRICE_STEP, *PRICE_RANGE))
 
-    is_reached = np.concatenate([one > 0 for one, _ in reaches(turns, policies)])
-    positions = Batch.joining([turn.rival.wins.children for turn in turns])[is_reached]
+    is_reached = np.concatenate([one > 0 for one, _ in reaches(stages, policies)])
+    positions = Batch.joining([stage.rival.wins.children for stage in stages])[is_reached]
     order = np.argsort(keys := position_key(positions.mine, positions.theirs))
     return Repertoire(keys[order], np.concatenate(policies)[is_reached][order].astype(np.float16))
 
 
-def reaches(turns: list[Turn], policies: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-    """By turn, for the defender's positions: the chance that one game gets there, and that two do
+def reaches(stages: list[Stage], policies: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """By stage, for the defender's positions: the chance that one game gets there, and that two do
     by the same moves.
     """
     one, two, found = np.ones(1), np.ones(1), []
-    for (rival, replies, _, _, followed), policy in zip(turns, policies, strict=True):
+    for (rival, replies, _, _, followed), policy in zip(stages, policies, strict=True):
         one, two = rival.wins.carry(one, rival.flows), rival.wins.carry(two, rival.picks**2)
         found.append((one, two))
         one, two = replies.carry(one, policy)[followed], replies.carry(two, policy**2)[followed]
     return found
 
 
-def improve(turns: list[Turn], policies: list[np.ndarray], price: float) -> float:
-    """Make each turn's policy the best given the others', last turn first. Gives the collision."""
+def improve(stages: list[Stage], policies: list[np.ndarray], price: float) -> float:
+    """Make each stage's policy the best given the others', last stage first. Gives the collision."""
     later_points, later_collision = np.zeros(0), np.zeros(0)
-    stages = list(zip(turns, policies, reaches(turns, policies), strict=True))
-    for turns_left, (turn, policy, (one, two)) in enumerate(reversed(stages)):
-        rival, replies, points = turn.rival, turn.replies, turn.points.copy()
+    steps = list(zip(stages, policies, reaches(stages, policies), strict=True))
+    for turns_left, (stage, policy, (one, two)) in enumerate(reversed(steps)):
+        rival, replies, points = stage.rival, stage.replies, stage.points.copy()
         collision = np.full(len(points), BOOK_COLLISION**turns_left)
-        points[turn.followed], collision[turn.followed] = later_points, later_collision
+        points[stage.followed], collision[stage.followed] = later_points, later_collision
         points, collision = points[replies.leads_to], collision[replies.leads_to]
 
         crowding = 2 * price * (two / (one + TINY))[:, None] * collision

@@ -158,8 +158,8 @@ class DefenceLearner(Learner):
         return {"loss": float(np.mean(losses)), "moves": len(lessons)} | self.take_stock(lessons)
 
     def plan_openings(self, caution: float) -> None:
-        turns = list(self.tree.grow(self.trainable.defence(), self.settings.lines))
-        self.trainable.repertoire = plan_repertoire(turns, self.settings.lines, caution)
+        stages = list(self.tree.grow(self.trainable.defence(), self.settings.lines))
+        self.trainable.repertoire = plan_repertoire(stages, self.settings.lines, caution)
 
     def take_stock(self, lessons: np.ndarray) -> dict[str, float]:
         """What the empty board promises."""
