@@ -52,7 +52,7 @@ def reaches(stages: list[Stage], policies: list[np.ndarray]) -> list[tuple[np.nd
 
 
 def improve(stages: list[Stage], policies: list[np.ndarray], price: float) -> float:
-    """Make each stage's policy the best given the others', last stage first. Gives the collision."""
+    """Make each policy the best given the others, last stage first. Gives the collision."""
     later_points, later_collision = np.zeros(0), np.zeros(0)
     steps = list(zip(stages, policies, reaches(stages, policies), strict=True))
     for turns_left, (stage, policy, (one, two)) in enumerate(reversed(steps)):
