@@ -1,4 +1,5 @@
 import functools
+import gc
 import ipaddress
 import os
 import pickle
@@ -16,10 +17,11 @@ from connectx.models.store import read_network
 from connectx.submission import publishing
 from connectx.submission.bundle import bundle
 from connectx.submission.records import Report, sha256_of
-from connectx.system.jobs import NEW_POOL, LocalPool
+from connectx.system.jobs import NEW_POOL, ONE_THREAD, LocalPool
 
-# Each test process has one core, so more threads would only wait for each other.
-os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
+# Each test process has one core, so more threads or workers would only wait for each other.
+os.environ |= ONE_THREAD
+gc.set_threshold(100_000)  # or time goes on sweeping TensorFlow's and numba's objects
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -61,7 +63,8 @@ NEW_POOL.set(InlinePool)
 
 
 @pytest.fixture
-def real_workers():
+def real_workers(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
     token = NEW_POOL.set(LocalPool)
     yield
     NEW_POOL.reset(token)

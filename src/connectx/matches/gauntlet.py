@@ -41,7 +41,7 @@ LINE_PLIES = 12
 
 @dataclass(frozen=True)
 class GauntletSettings(Settings):
-    games: int = setting(10, "games against each rival, from the second seat", 1, 100_000)
+    games: int = setting(20, "games against each rival, from the second seat", 1, 100_000)
     first_seat_games: int = setting(1, "and from the first", 0, 100_000)
     patching: bool = setting(False, "our rivals mend each position where they have erred")
     seed: int = setting(0, "reproduces the rivals' choices and the agent's", 0, 2**32 - 1)
