@@ -14,7 +14,6 @@ from connectx.runtime.defence.forecast import (
     DRAWN,
     LOST,
     RIVAL_TO_MOVE,
-    TEMPERATURE,
     Defence,
     RivalTurn,
 )
@@ -28,6 +27,7 @@ BEAMS = (7, 16, 24, 24)  # positions that are checked at each of the rival's nex
 FIRST_CHECKED_PLY = 10  # earlier, a check costs too much, and most rivals are in their books
 PLAUSIBLE_CHANCE = 0.2  # a rarer move is not worth a solve
 NODES_A_CHECK = 100_000
+KNOWN_LINE_TEMPERATURE = 0.025  # loose, to spread games over the lines where rivals have erred
 CONTENTION = 0.08  # a reply that is forecast this much worse gets 1/e of the attention
 
 
@@ -42,7 +42,7 @@ class Lookahead:
         here, points = Batch.of([position]), np.full((1, LADDER.columns), -np.inf)
         gains = self.defence.population.gains_at(here.children()[0, moves])
         points[0, moves] = self.points_by_move(position, moves, standing)
-        logits = self.defence.move_logits(here, points)[0, moves] + gains / TEMPERATURE
+        logits = self.defence.move_logits(here, points)[0, moves] + gains / KNOWN_LINE_TEMPERATURE
         return random.choices(moves, np.exp(logits - logits.max()).tolist())[0]
 
     def points_by_move(self, position: Position, moves: list[int], standing: int) -> np.ndarray:
