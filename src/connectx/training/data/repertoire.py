@@ -16,8 +16,8 @@ from connectx.runtime.rules.board import position_key
 from connectx.training.data.opening_tree import Stage
 
 SWEEPS = 100
-PRICE_A_LINE, PRICE_STEP, PRICE_RANGE = 0.05, 0.5, (1e-3, 1e4)
-BOOK_COLLISION = 0.75  # a stage, beyond the tree, where only the rival's choices vary
+PRICE_A_LINE, PRICE_STEP, PRICE_RANGE = 0.05, 0.5, (1e-3, 1e4)  # its first guess, and its search
+BOOK_COLLISION = 0.75  # for each stage beyond the tree, where only the rival's choices vary
 TINY, LEAST_CROWDING = 1e-12, 1e-6
 
 
@@ -26,8 +26,8 @@ def plan_repertoire(stages: list[Stage], lines: int, caution: float) -> Repertoi
 
     Of many forecasts the highest are mostly errors, so an untried line is marked down by `caution`.
     """
-    stages = [t._replace(points=(t.points - caution * ~t.is_familiar).clip(min=0)) for t in stages]
-    policies = [t.replies.moves / t.replies.moves.sum(axis=1, keepdims=True) for t in stages]
+    stages = [each._replace(points=each.points - caution * ~each.is_familiar) for each in stages]
+    policies = [each.replies.moves / each.replies.moves.sum(axis=1)[:, None] for each in stages]
     price = PRICE_A_LINE * lines
     for _ in range(SWEEPS):
         collision = improve(stages, policies, price)
