@@ -99,8 +99,13 @@ def random_position(shape, plies, seed):
 
 def minimax_scores(position):
     """Each legal move's score, by trying every game with Kaggle's own rules."""
-    rules = kaggle_rules()
-    config = SimpleNamespace(**position.shape._asdict())
+    return dict(minimax_on(position.shape)(tuple(position.to_board()), position.mark))
+
+
+@functools.lru_cache(maxsize=2)
+def minimax_on(shape):
+    """It remembers, since a test's positions often lead to each other."""
+    rules, config = kaggle_rules(), SimpleNamespace(**shape._asdict())
 
     @functools.cache
     def scores(board, mark):
@@ -114,7 +119,7 @@ def minimax_scores(position):
                 found[column] = -max(scores(tuple(child), 3 - mark).values(), default=0)
         return found
 
-    return scores(tuple(position.to_board()), position.mark)
+    return scores
 
 
 def sign(number):
