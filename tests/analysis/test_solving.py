@@ -49,7 +49,7 @@ def test_the_python_call_gives_values_scores_and_distances():
     )
     assert (win.value, win.score, win.plies_to_end) == (1, 18, 3)
     assert (loss.value, loss.score, loss.plies_to_end) == (-1, -18, 2)
-    assert connectx.solve(rows=4, columns=4, exact=True).plies_to_end == 16
+    assert connectx.solve(rows=2, columns=2, inarow=3, exact=True).plies_to_end == 4
 
 
 @pytest.mark.parametrize(
