@@ -3,10 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from connectx.matches.arena import ArenaSettings, varied_openings
-from connectx.matches.players import load_player
+from connectx.matches.arena import ArenaSettings, play_round_robin, varied_openings
+from connectx.matches.players import ModelPlayer, load_player
 from connectx.matches.ratings import Sample, elo_ratings, score_interval
 from connectx.matches.referee import play_games
+from connectx.runtime.network.network import Network
 from connectx.system.files import write_new_json
 from tests.helpers import write_agent
 from tests.processes import started
@@ -50,6 +51,30 @@ def test_batched_games_are_those_that_the_packed_file_plays(project, packed):
     together = play_games((model, model), openings, 0)
     alone = [play_games((file, model), [opening], 0)[0] for opening in openings]
     assert [game.moves for game in together] == [game.moves for game in alone]
+
+
+def test_sharing_work_between_games_changes_none_of_them(network, monkeypatch):
+    """Two of the players are twins, the openings differ in length, and each seating is split."""
+    monkeypatch.setattr("connectx.matches.arena.BATCHED_GAMES", 4)
+    other = Network(
+        network.plan, network.arrays | {"dense_1_bias": -network.arrays["dense_1_bias"]}
+    )
+    players = [ModelPlayer("same name", each, "network") for each in (network, other, network)]
+    settings = ArenaSettings(games=10, opening_plies=1)
+    openings, results = varied_openings(settings), play_round_robin(players, settings)
+    assert {len(opening.moves) for opening in openings} == {1, 2}
+    for a, b in [(0, 1), (1, 0), (2, 0)]:
+        alone = [play_games((players[a], players[b]), [opening], 0)[0] for opening in openings]
+        assert [game.moves for game in results[a, b]] == [game.moves for game in alone]
+    assert [game.moves for game in results[0, 1]] != [game.moves for game in results[1, 0]]
+
+
+def test_only_a_network_that_plays_alone_has_a_twin(network):
+    alone, searching = (ModelPlayer("a", network, style) for style in ("network", "search"))
+    assert alone.plays_like(load_player("shipped"), network.shape)
+    for one, other in [(alone, searching), (searching, searching), (alone, load_player("random"))]:
+        assert not one.plays_like(other, network.shape)
+        assert not other.plays_like(one, network.shape)
 
 
 def test_openings_never_repeat_even_when_they_run_short():

@@ -1,6 +1,7 @@
 """A round robin: every pair of players, on the same varied openings, from both seats."""
 
 import itertools
+import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,10 +20,10 @@ from connectx.notation import format_moves
 from connectx.runtime.rules.board import Shape
 from connectx.settings import BoardSettings, setting
 from connectx.system.files import check_writable, write_new_json
-from connectx.system.jobs import Workers
+from connectx.system.jobs import Workers, core_count
 from connectx.system.progress import tracked
 
-BATCHED_GAMES = 512
+BATCHED_GAMES = 4096  # at most. The more games in a batch, the more positions they share
 TRIES_AN_OPENING = 50
 
 Seating = tuple[int, int]  # the players' indices, by seat
@@ -68,8 +69,8 @@ def varied_openings(settings: ArenaSettings) -> list[Opening]:
     repeats = 0
     while len(openings) < settings.games // 2 and plies <= max(shape.cells, settings.opening_plies):
         position, moves = random_opening(shape, plies, rng)
-        repeats = repeats + 1 if position.key in openings else 0
-        openings.setdefault(position.key, Opening(position, moves))
+        repeats = repeats + 1 if (key := position.key) in openings else 0
+        openings.setdefault(key, Opening(position, moves))
         if repeats == TRIES_AN_OPENING:
             plies, repeats = plies + 1, 0
     return list(openings.values())
@@ -81,22 +82,37 @@ def play_round_robin(
     """`keep` is given each game as soon as it is known, so that a stop loses none."""
     if len(players) < 2:
         raise ConnectXError("an arena needs at least two agents")
-    openings, seeds = varied_openings(settings), random.Random(settings.seed)
+    shape, openings, rng = settings.shape, varied_openings(settings), random.Random(settings.seed)
     results: Results = {seats: [] for seats in itertools.permutations(range(len(players)), 2)}
+    played_as = {  # swapping the seats of twins would only repeat their games
+        (a, b): (b, a) if b < a and players[a].plays_like(players[b], shape) else (a, b)
+        for a, b in results
+    }
+    distinct = dict.fromkeys(played_as.values())
     with Workers() as workers:
-        jobs = []
-        for seating in results:
+        started = {}
+        for seating in distinct:
             pair = (players[seating[0]], players[seating[1]])
-            size = BATCHED_GAMES if all(p.is_batched(settings.shape) for p in pair) else 1
-            for start in range(0, len(openings), size):
-                chunk, seed = openings[start : start + size], seeds.getrandbits(31)
-                jobs.append((seating, workers.start(play_games, pair, chunk, seed)))
+            is_batched = all(player.is_batched(shape) for player in pair)
+            size = batch_size(len(openings), len(distinct)) if is_batched else 1
+            seeds = [rng.getrandbits(31) for _ in openings]
+            started[seating] = [
+                workers.start(play_games, pair, openings[start : start + size], seeds[start])
+                for start in range(0, len(openings), size)
+            ]
+        jobs = [(seating, job) for seating in results for job in started[played_as[seating]]]
         games = ((seating, game) for seating, job in jobs for game in job.result())
         for seating, game in tracked(games, len(results) * len(openings), "playing"):
             results[seating].append(game)
             if keep:
                 keep(seating, game)
     return results
+
+
+def batch_size(openings: int, seatings: int) -> int:
+    """Equal batches, as few as will keep every core busy."""
+    batches = max(math.ceil(openings / BATCHED_GAMES), math.ceil(core_count() / seatings))
+    return math.ceil(openings / batches)
 
 
 def arena_report(names: list[str], results: Results, shape: Shape) -> dict[str, Any]:

@@ -59,6 +59,10 @@ class Player:
         """Is it worth giving many positions at once?"""
         return False
 
+    def plays_like(self, other: "Player", shape: Shape) -> bool:
+        """Are the two sure to make the same moves?"""
+        return False
+
     @contextlib.contextmanager
     def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:
         """Ready to move. Without `one_game`, positions are unrelated and each has a full clock."""
@@ -123,6 +127,16 @@ class ModelPlayer(Player):
 
     def is_batched(self, shape: Shape) -> bool:
         return self.style == "network" and shape == self.network.shape
+
+    def plays_like(self, other: Player, shape: Shape) -> bool:
+        if not (
+            isinstance(other, ModelPlayer) and self.is_batched(shape) and other.is_batched(shape)
+        ):
+            return False
+        ours, theirs = self.network, other.network
+        return ours.plan == theirs.plan and all(
+            np.array_equal(array, theirs.arrays[name]) for name, array in ours.arrays.items()
+        )
 
     @contextlib.contextmanager
     def seated(self, seed: int, one_game: bool = True) -> Iterator[Chooser]:

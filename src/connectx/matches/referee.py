@@ -1,9 +1,12 @@
 """Plays games between two players, side by side, so that a network can take them as one batch."""
 
 import contextlib
+import itertools
 import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.players import Chooser, Player
@@ -41,26 +44,28 @@ def play_games(
     games = [PlayedGame(position, list(moves), len(moves)) for position, moves in openings]
     with contextlib.ExitStack() as stack:
         choosers = [stack.enter_context(p.seated(seed + s)) for s, p in enumerate(players)]
-        going, seat = games, 0
-        while going:
-            if waiting := [game for game in going if game.position.ply % 2 == seat]:
-                take_turn(choosers[seat], seat, waiting)
-            over = Batch.of([game.position for game in going]).is_over.tolist()
-            going = [g for g, ended in zip(going, over, strict=True) if not (ended or g.forfeit)]
-            seat = 1 - seat
+        going = games
+        while going:  # ply by ply, so that games that transpose reach a position together
+            ply = min(len(game.moves) for game in going)
+            due = [game for game in going if len(game.moves) == ply]
+            later = [game for game in going if len(game.moves) > ply]
+            going = later + take_turn(choosers[ply % 2], ply % 2, due)
     return games
 
 
-def take_turn(choose: Chooser, seat: int, games: list[PlayedGame]) -> None:
-    started = time.perf_counter()
+def take_turn(choose: Chooser, seat: int, games: list[PlayedGame]) -> list[PlayedGame]:
+    """Gives the games that go on."""
+    positions, started = [game.position for game in games], time.perf_counter()
     try:
-        moves = choose([game.position for game in games])
+        moves = choose(positions)
     except Forfeit as forfeit:
         (game,) = games
         game.forfeit = forfeit
-        return
+        return []
     seconds = (time.perf_counter() - started) / len(games)
-    for game, move in zip(games, moves, strict=True):
-        game.position = game.position.play(move)
+    after = Batch.of(positions).play(np.array(moves))
+    for game, move, position in zip(games, moves, after.positions(), strict=True):
+        game.position = position
         game.moves.append(move)
         game.seconds[seat].append(seconds)
+    return list(itertools.compress(games, (~after.is_over).tolist()))

@@ -135,7 +135,11 @@ def game_positions(shape: Shape) -> Batch:
 def check_parity(model: Model | Program, network: Network, positions: Batch) -> float:
     """The largest difference between the model's outputs and numpy's. Raises if it is too large."""
     program, inputs = program_of(model), network.encode(positions)
-    pairs = zip(network.forward(inputs), program.reference(inputs), strict=True)
+    ways, theirs = [network.forward(inputs)], program.reference(inputs)
+    if network.plan.get("symmetric"):  # it also meets a position as the image of its mirror image
+        outputs = network.forward_with_images(positions.mirrored())
+        ways.append([output[len(positions) :] for output in outputs])
+    pairs = (pair for ours in ways for pair in zip(ours, theirs, strict=True))
     difference = float(np.max([difference_between(*pair) for pair in pairs]))
     if not difference <= TOLERANCE:  # NaN fails too
         raise ConnectXError(

@@ -8,9 +8,10 @@ import numpy as np
 
 from connectx.runtime.network.encoding import cell_order, cell_planes, encode
 from connectx.runtime.network.layers import OPERATIONS, Tensor
+from connectx.runtime.network.mirroring import FOLDED_LAYOUT, FoldedLayer
 from connectx.runtime.process_tuning import keep_freed_memory
 from connectx.runtime.rules.batch import Batch
-from connectx.runtime.rules.board import board_shape, playable_cells
+from connectx.runtime.rules.board import board_shape, playable_cells, position_key
 
 WINNING_SCORE = 1e30  # above anything that a network says
 CHUNK_POSITIONS = 512  # at a time, which bounds memory and keeps the work in cache
@@ -39,16 +40,33 @@ class Network:
 
     def forward(self, inputs: np.ndarray) -> list[Tensor]:
         """What the model returns for `inputs`."""
-        tensors = [inputs]
-        for operation, sources in self.steps:
+        return self.resume([inputs])
+
+    def resume(self, tensors: list[Tensor]) -> list[Tensor]:
+        """The outputs, given the input and the results of the first few steps."""
+        for operation, sources in self.steps[len(tensors) - 1 :]:
             tensors.append(operation(*[tensors[source] for source in sources]))
         return [tensors[index] for index in self.plan["outputs"]]
+
+    def forward_with_images(self, batch: Batch) -> list[Tensor]:
+        """Each output has the rows for `batch`, and then those for its mirror images."""
+        if self.folded_layer:
+            return self.resume([None, self.folded_layer(self.encode(batch))])
+        return self.forward(self.encode(Batch.joining([batch, batch.mirrored()])))
+
+    @functools.cached_property
+    def folded_layer(self) -> FoldedLayer | None:
+        """The first step, if it is a dense layer and nothing else reads the input."""
+        given, (first, *rest) = self.plan["input"], self.plan["steps"]
+        is_flat = given["layout"] == FOLDED_LAYOUT and len(given["input_shape"]) == 1
+        if is_flat and first["op"] == "dense" and not any(0 in step["inputs"] for step in rest):
+            return FoldedLayer(self.shape, **self.steps[0][0].keywords)
+        return None
 
     def evaluate(self, batch: Batch) -> Evaluation:
         """A head that the model lacks reads as zeros."""
         if len(batch) > CHUNK_POSITIONS:
-            starts = range(0, len(batch), CHUNK_POSITIONS)
-            parts = [self.evaluate(batch[at : at + CHUNK_POSITIONS]) for at in starts]
+            parts = map(self.evaluate, chunks_of(batch, CHUNK_POSITIONS))
             return Evaluation(*map(np.concatenate, zip(*parts, strict=True)))
         outputs = [output.reshape(len(batch), -1) for output in self.forward(self.encode(batch))]
         logits, values = np.zeros((len(batch), self.shape.columns)), np.zeros(len(batch))
@@ -78,9 +96,26 @@ class Network:
 
     def child_scores(self, children: Batch) -> np.ndarray:
         """For the side that just moved. The rules judge finished games, which no net trains on."""
-        views = [children, children.mirrored()] if self.plan["symmetric"] else [children]
-        values = self.evaluate(Batch.joining(views)).values.reshape(len(views), -1).mean(axis=0)
-        return np.where(children.is_over, children.is_lost * WINNING_SCORE, -values)
+        is_symmetric = self.plan["symmetric"]
+        keys = children.keys if is_symmetric else position_key(children.mine, children.theirs)
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        distinct = children[firsts]  # many games reach the same positions
+        if is_symmetric:
+            parts = chunks_of(distinct, CHUNK_POSITIONS // 2)
+            values = np.concatenate([self.symmetric_values(part) for part in parts])
+        else:
+            values = self.evaluate(distinct).values
+        return np.where(children.is_over, children.is_lost * WINNING_SCORE, -values[places])
+
+    def symmetric_values(self, batch: Batch) -> Tensor:
+        """The mean of each position's value and its mirror image's."""
+        head = self.plan["value"]
+        own, image = self.forward_with_images(batch)[head["output"]].reshape(2, len(batch), -1)
+        return (mover_values(own, head, batch) + mover_values(image, head, batch)) / 2
+
+
+def chunks_of(batch: Batch, size: int) -> list[Batch]:
+    return [batch[start : start + size] for start in range(0, len(batch), size)]
 
 
 def mover_values(output: Tensor, head: Mapping[str, Any], batch: Batch) -> Tensor:
