@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import connectx
+from connectx import assets
 from connectx.models.backend import import_keras
 from connectx.models.recent import note_trained
 from connectx.submission.validation import has_passed
@@ -136,6 +137,6 @@ def test_a_printed_command_runs_as_printed(project, monkeypatch, on_path):
 def test_a_broken_keras_is_not_blamed_on_the_weights(refusal, monkeypatch):
     import_keras.cache_clear()
     monkeypatch.setitem(sys.modules, "keras", None)
-    message = refusal("pack")
+    message = refusal("pack", assets.WEIGHTS / "model.keras")
     assert "Keras cannot start" in message
     assert "damaged" not in message

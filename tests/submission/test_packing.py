@@ -22,6 +22,12 @@ from connectx.submission.modules import ENTRY, GUARDED_ENTRY, modules_in_order
 from tests.helpers import load_agent, random_position
 
 QUICK = ("--style", "network", "--games", 2)
+PACKING_WITHOUT_KERAS = """
+import runpy, sys
+sys.modules.update(keras=None, tensorflow=None)
+sys.argv[1:] = ["pack"]
+runpy.run_module("connectx", run_name="__main__")
+"""
 
 
 def save_model(path, input_shape=(42,), outputs=(7,), middle=()):
@@ -80,7 +86,7 @@ def test_the_file_is_small_and_imports_nothing_of_ours(packed):
 
 def test_a_fresh_clone_packs_the_shipped_weights_quietly_and_always_alike(project, packed):
     done = subprocess.run(
-        [sys.executable, "-m", "connectx", "pack"],
+        [sys.executable, "-c", PACKING_WITHOUT_KERAS],
         capture_output=True,
         text=True,
         env=os.environ | {"PYTHONHASHSEED": "123"},

@@ -16,9 +16,10 @@ from connectx.matches.forfeits import Forfeit
 from connectx.models.defence import defence_folder
 from connectx.models.export import check_parity, game_positions, halved
 from connectx.models.hints import ModelHints, side_of
-from connectx.models.loading import load_file
+from connectx.models.loading import interpret, load_file
 from connectx.models.program import Program
 from connectx.models.recent import default_model
+from connectx.models.recorded import recorded_model
 from connectx.models.store import (
     describe_model,
     holds_table,
@@ -94,7 +95,9 @@ def packed(
 
 def checked_network(source: Path, hints: ModelHints) -> tuple[Network, dict[str, Any]]:
     """And what the record says of the checks."""
-    program, network, finding = load_file(source, hints)
+    recorded = recorded_model(source) if source.is_dir() else None
+    loaded = interpret(source, recorded, hints) if recorded else load_file(source, hints)
+    program, network, finding = loaded
     if finding.objection:
         raise ConnectXError(f"{finding.objection}; to pack it as given, add --insist")
     network, difference = smallest_faithful(program, network)

@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 
 from connectx.errors import ConnectXError
-from connectx.models.store import NETWORK_FILE, RUN_FILE, RUN_VERSION, RUNS, RunRecord, weights_file
+from connectx.models.recorded import record_parity
+from connectx.models.store import (
+    NETWORK_FILE,
+    RUN_FILE,
+    RUN_VERSION,
+    RUNS,
+    RunRecord,
+    holds_table,
+    weights_file,
+)
 from connectx.settings import CONNECTX
 from connectx.system.files import (
     LOCK_FILE,
@@ -139,6 +148,9 @@ class Run:
         """The checkpoint moves in first, and the rest can be made again from it."""
         with replacing_together(self.folder) as drafts:
             learner.trainable.save(drafts)
+            if self.settings.game == CONNECTX and not holds_table(drafts):
+                with contextlib.suppress(ConnectXError):  # it only saves `pack` some time
+                    record_parity(drafts)
             state = learner.state() | {"metrics": np.array(json.dumps(metrics).encode())}
             write_arrays(drafts / CHECKPOINT_FILE, RUN_VERSION, state)
             write_record(drafts / METRICS_FILE, RUN_VERSION, MetricsRecord(metrics))
