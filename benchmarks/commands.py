@@ -32,6 +32,7 @@ COMMANDS = {
     "gauntlet": ((1, 10), "games", "shipped:perfect --games {size} --seed {seed}"),
     "review": ((1, 1000), "replays", "{replays}"),
     "pack": ((10_000, 4_000_000), "weights", "{model} --input signed --out a.py"),
+    "pack RUN": ((1,), "", "{run} --out run.py"),
     "validate": ((2, 100), "games", "{agent} --games {size} --seed {seed}"),
     "submit": ((1, 13), "MB", "{validated}"),
     "status": ((1,), "", ""),

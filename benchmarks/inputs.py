@@ -58,6 +58,12 @@ class Inputs:
         keras.Sequential([keras.Input((42,)), *hidden, keras.layers.Dense(7)]).save(path)
         return path
 
+    def run(self) -> str:
+        """The shipped network after this many more rounds: as large, and as long in its games."""
+        name = f"run-{self.seed()}"
+        connectx("train", "distill", "--model", "shipped", "--rounds", self.count, "--run", name)
+        return name
+
     def agent(self) -> str:
         return packed_network()
 

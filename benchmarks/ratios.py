@@ -1,5 +1,6 @@
 """How many times as fast as each peer that is installed, on the same job in the same run."""
 
+import functools
 import importlib.util
 import timeit
 from collections.abc import Iterator
@@ -39,17 +40,19 @@ def against_bitbully() -> Ratios:
 
 def against_evaluate() -> Ratios:
     small = Inputs(22_000).model()
-    for name, model, games, *hints in (
-        ("the shipped network", "shipped", 5000),
-        ("a small policy", small, 100_000, "--input", "signed"),
+    for name, models, games, *hints in (
+        ("the shipped network", ["shipped"] * 2, 5000),
+        ("two different runs", ["shipped", Inputs(3).run()], 5000),
+        ("a small policy", [small] * 2, 100_000, "--input", "signed"),
     ):
-        connectx("pack", model, "--style", "network", "--out", "player.py", *hints)
+        files = ["first.py", "second.py"]
+        for model, file in zip(models, files, strict=True):
+            connectx("pack", model, "--style", "network", "--out", file, *hints)
         evaluate = kaggle_environments().evaluate
         seconds = timeit.timeit(
-            lambda play=evaluate: play("connectx", ["player.py"] * 2, num_episodes=EVALUATE_GAMES),
-            number=1,
+            functools.partial(evaluate, "connectx", files, num_episodes=EVALUATE_GAMES), number=1
         )
-        ours = connectx("arena", model, model, "--games", games, *hints) / games
+        ours = connectx("arena", *models, "--games", games, *hints) / games
         yield f"arena, {games:,} games of {name}", seconds / EVALUATE_GAMES / ours
 
 
