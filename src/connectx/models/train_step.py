@@ -52,8 +52,8 @@ class TrainStep:
         """The same for a stack of batches. XLA needs them to be `one_size` from call to call."""
         if learning_rate != self.learning_rate:
             self.optimizer.learning_rate = self.learning_rate = learning_rate
-        if keras.backend.backend() == "tensorflow":
-            return float(self.tensorflow_loops[self.fuses and one_size](tuple(batches)))
+        if on_tensorflow():
+            return float(self.tensorflow_loops[self.fuses and one_size](*batches)[0])
         each = zip(*batches, strict=True)
         return float(np.mean([self.trainee.train_on_batch(b, np.zeros(len(b[0]))) for b in each]))
 
@@ -62,35 +62,59 @@ class TrainStep:
         """`train_on_batch` costs a millisecond a call, so this takes many steps in one."""
         import tensorflow as tf
 
-        def run(stacked: Any) -> Any:
+        from connectx.models.tensorflow_graphs import fuse_large_updates, fused_call, graph
+
+        def run(*stacked: Any) -> Any:
             def step(index: Any, _: Any) -> Any:
                 batch = tuple(part[index] for part in stacked)
                 return index + 1, self.trainee.train_step((batch, tf.zeros(1)))["loss"]
 
             self.trainee.reset_metrics()
             count = tf.shape(stacked[0])[0]
-            return tf.while_loop(lambda i, _: i < count, step, (0, 0.0), parallel_iterations=1)[1]
+            return tf.while_loop(lambda i, _: i < count, step, (0, 0.0), parallel_iterations=1)[1:]
 
-        return {
-            fused: tf.function(run, jit_compile=fused, reduce_retracing=True, autograph=False)
-            for fused in (False, True)
-        }
+        fuse_large_updates(self.optimizer)
+        return {False: graph(run), True: fused_call(run)}
+
+
+def on_tensorflow() -> bool:
+    return keras.backend.backend() == "tensorflow"
 
 
 def predictor(model: Model) -> Callable[[np.ndarray], np.ndarray]:
     """The model's first output, for batches of any size."""
-    if keras.backend.backend() != "tensorflow":
+    if not on_tensorflow():
         # JAX compiles for each size of batch, so only powers of two are asked for.
-        return padded(model.predict_on_batch, lambda size: 1 << (size - 1).bit_length())
+        return padded(
+            lambda inputs: first_output(model.predict_on_batch(inputs)),
+            lambda size: 1 << (size - 1).bit_length(),
+        )
     import tensorflow as tf
 
-    spec = tf.TensorSpec(model.inputs[0].shape, model.inputs[0].dtype)
-    function = tf.function(lambda x: first_output(model(x, training=False)), autograph=False)
-    concrete = function.get_concrete_function(spec)
+    from connectx.models.tensorflow_graphs import direct_call
+
+    shape, dtype = model.inputs[0].shape, model.inputs[0].dtype
+    call = direct_call(
+        lambda inputs: first_output(model(inputs, training=False)), [tf.TensorSpec(shape, dtype)]
+    )
     # oneDNN may have no quick kernel for a batch of one.
     return padded(
-        lambda inputs: concrete(tf.constant(inputs, spec.dtype)), lambda size: max(size, 2)
+        lambda inputs: call(np.asarray(inputs, dtype))[0].numpy(), lambda size: max(size, 2)
     )
+
+
+def weight_copier(source: Model, copy: Model) -> Callable[[], object]:
+    """A call that gives `copy` the weights that `source` then has."""
+
+    def assign() -> None:
+        for ours, theirs in zip(copy.weights, source.weights, strict=True):
+            ours.assign(theirs.value)
+
+    if not on_tensorflow():
+        return lambda: copy.set_weights(source.get_weights())
+    from connectx.models.tensorflow_graphs import direct_call
+
+    return direct_call(assign)
 
 
 def padded(
@@ -99,8 +123,8 @@ def padded(
     def predict_any(inputs: np.ndarray) -> np.ndarray:
         size = len(inputs)
         if good_size(size) != size:
-            inputs = inputs[np.arange(good_size(size)) % size]
-        return np.asarray(first_output(predict(inputs)))[:size]
+            inputs = inputs.take(np.arange(good_size(size)), axis=0, mode="wrap")
+        return predict(inputs)[:size]
 
     return predict_any
 
