@@ -145,6 +145,8 @@ def test_breakout_serves_itself_and_its_replay_is_small_and_exact():
     assert lives_lost > 5  # more than one game's
     assert np.shape(seen) == (200, 4, 84, 84)
     assert np.array_equal(replay.states(np.zeros(200, int), np.array(rows)), seen)
+    features = environment.game.features(np.array(seen))
+    assert np.array_equal(features, np.moveaxis(seen, 1, -1))
     assert sum(column.nbytes for column in replay.columns().values()) < 400e6
 
 

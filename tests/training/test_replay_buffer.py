@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -69,3 +71,19 @@ def test_samples_are_what_happened_through_wrapping_and_resuming(lanes, turns, l
         assert results[:2] == pytest.approx([total, discount])
         assert tuple(results[2]) == stack
         assert results[3].argmax() == stack[-1] % 2
+
+
+def test_every_move_that_is_kept_is_as_likely_as_another():
+    rng = np.random.default_rng(0)
+    games = Counting(2, rng)
+    replay = ReplayBuffer(100, games)
+    play(games, replay, 120)
+    kept = {
+        (lane, row)
+        for lane, newest in enumerate(replay.newest)
+        for row in range(newest - replay.rows + HISTORY, newest)
+        if replay.moves[replay.place(lane, row)] >= 0
+    }
+    drawn = Counter(zip(*replay.rows_with_moves(1000 * len(kept), rng), strict=True))
+    assert set(drawn) == kept
+    assert list(drawn.values()) == pytest.approx([1000] * len(kept), rel=0.15)

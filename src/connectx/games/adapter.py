@@ -76,6 +76,7 @@ class GymnasiumGame(Game):
         if not space.is_np_flattenable:
             raise ConnectXError(f"{name} has observations of no fixed size")
         self.space, self.actions, self.first_action = space, int(moves.n), int(moves.start)
+        self.is_array = isinstance(space, spaces.Box | spaces.MultiBinary)
         self.is_image = isinstance(space, spaces.Box) and len(space.shape) == 3
         # A replay buffer can rebuild such a stack from single frames.
         self.is_stacked = self.is_image and getattr(probe, "padding_type", None) == "reset"
@@ -113,14 +114,16 @@ class GymnasiumGame(Game):
             return observation
         if self.is_image:
             return observation[None]
-        if isinstance(self.space, spaces.Box | spaces.MultiBinary):  # the common cases, quickly
+        if self.is_array:  # the common cases, quickly
             return observation.reshape(1, -1)
         return np.asarray(spaces.flatten(self.space, observation), np.float32)[None]
 
     def features(self, states: np.ndarray) -> np.ndarray:
         """Images have their channels last, and stay bytes."""
+        if self.is_stacked:  # frame by frame, which is four times as quick as numpy's transposing
+            return np.stack(list(states.swapaxes(0, 1)), axis=-1)
         if self.is_image:
-            return np.moveaxis(states, 1, -1) if self.is_stacked else states[:, 0]
+            return states[:, 0]
         return states.reshape(len(states), -1).astype(np.float32)
 
     def key_places(self) -> np.ndarray:
@@ -146,6 +149,11 @@ def digits_of(space: spaces.Space[Any], name: str) -> Iterator[tuple[int, np.nda
         raise ConnectXError(f"tabular needs states that can be counted, unlike {name}'s; try dqn")
 
 
+def sign_of(is_over: bool, info: dict[str, Any]) -> int:
+    """A lost life cuts off the future too, which teaches its cost much sooner."""
+    return NO_FUTURE if is_over or info.get("life_lost") else SAME_PLAYER
+
+
 class GymnasiumEnvironment:
     def __init__(self, game: GymnasiumGame, envs: list[Env], rng: np.random.Generator) -> None:
         self.game, self.envs = game, envs
@@ -166,9 +174,7 @@ class GymnasiumEnvironment:
         self.frames, self.infos = list(map(self.game.state_of, observations)), list(infos)
         rewards = np.zeros((len(moves), 2), np.float32)
         rewards[:, 0] = paid
-        # A lost life cuts off the future too, which teaches its cost much sooner.
-        no_future = np.logical_or(over, [info.get("life_lost", False) for info in infos])
-        signs = np.where(no_future, np.int8(NO_FUTURE), np.int8(SAME_PLAYER))
+        signs = np.array(list(map(sign_of, over, infos)), np.int8)
         return Step(rewards, signs, np.logical_or(over, timed_out))
 
     def restart(self, which: np.ndarray) -> None:

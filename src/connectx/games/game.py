@@ -138,5 +138,5 @@ def random_moves(legal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def epsilon_greedy(
     scores: np.ndarray, legal: np.ndarray, epsilon: float, rng: np.random.Generator
 ) -> np.ndarray:
-    exploring = rng.random(len(legal)) < epsilon
-    return np.where(exploring, random_moves(legal, rng), best_moves(scores, legal))
+    exploring = rng.random((len(legal), 1)) < epsilon
+    return best_moves(np.where(exploring, rng.random(legal.shape), scores), legal)

@@ -50,8 +50,9 @@ class Tally:
         """For games that restart when they end."""
         self.totals += step.rewards[np.arange(len(self.seats)), self.seats]
         self.seats ^= step.signs == OTHER_PLAYER
-        self.finished += self.totals[step.ended].tolist()
-        self.totals[step.ended] = self.seats[step.ended] = 0
+        if np.count_nonzero(step.ended):
+            self.finished += self.totals[step.ended].tolist()
+            self.totals[step.ended] = self.seats[step.ended] = 0
 
     def count_and_drop(self, step: Step) -> None:
         """For games that are played out."""

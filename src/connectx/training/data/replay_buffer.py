@@ -14,6 +14,7 @@ from connectx.games.game import Environment, Step
 from connectx.system.files import MEGABYTE
 
 NO_MOVE = -1
+EVERY_LANE = slice(None)
 MAX_MEGABYTES = 16_000
 LEAST_ROWS = 32  # in a lane: more than a stack of frames and an n-step return
 
@@ -43,6 +44,7 @@ class ReplayBuffer:
         self.signs = np.zeros(size, np.int8)
         self.lanes = np.arange(lanes)
         self.newest = np.full(lanes, -1)  # each lane's last row, counted without wrapping
+        self.heads = np.zeros(lanes, int)  # the places of those rows
         self.begin(environment, self.lanes)
 
     def place(self, lanes: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -54,51 +56,57 @@ class ReplayBuffer:
 
     def record(self, moves: np.ndarray, step: Step, environment: Environment) -> None:
         """Note a step in every lane, before any that ended is restarted."""
-        at = self.place(self.lanes, self.newest)
-        self.append(environment, self.lanes, np.minimum(self.earlier[at] + 1, self.history - 1))
+        at = self.heads
         self.rewards[at], self.signs[at], self.moves[at] = step.rewards[:, 0], step.signs, moves
+        earlier = np.minimum(self.earlier[at] + 1, self.history - 1) if self.history > 1 else 0
+        self.append(environment, EVERY_LANE, earlier)
 
     def append(
-        self, environment: Environment, lanes: np.ndarray, earlier: np.ndarray | int
+        self, environment: Environment, lanes: np.ndarray | slice, earlier: np.ndarray | int
     ) -> None:
-        at = self.place(lanes, self.newest[lanes] + 1)
+        self.newest[lanes] += 1
+        self.heads = self.place(self.lanes, self.newest)
+        at = self.heads[lanes]
         self.moves[at], self.earlier[at] = NO_MOVE, earlier
         self.frames[at] = environment.states()[lanes, -1]
         self.legal[at] = environment.legal_moves()[lanes]
-        self.newest[lanes] += 1
 
     def sample(
         self, count: int, discount: float, n_step: int, rng: np.random.Generator
     ) -> Transitions:
         lanes, first = self.rows_with_moves(count, rng)
-        rows, rewards, discounts = first, np.zeros(count, np.float32), np.ones(count, np.float32)
-        for _ in range(n_step):
-            at = self.place(lanes, rows)
+        at, last, gamma = self.place(lanes, first), first + 1, np.float32(discount)
+        moves, rewards, discounts = self.moves[at], self.rewards[at], gamma * self.signs[at]
+        for _ in range(n_step - 1):
+            at = self.place(lanes, last)
             moved = self.moves[at] != NO_MOVE
             rewards += moved * discounts * self.rewards[at]
-            discounts *= np.where(moved, np.float32(discount) * self.signs[at], 1)
-            rows = rows + moved
-        moves, legal = self.moves[self.place(lanes, first)], self.legal[self.place(lanes, rows)]
+            discounts *= np.where(moved, gamma * self.signs[at], 1)
+            last += moved
+        legal = self.legal.take(self.place(lanes, last), axis=0)
         return Transitions(
-            self.states(lanes, first), moves, rewards, discounts, self.states(lanes, rows), legal
+            self.states(lanes, first), moves, rewards, discounts, self.states(lanes, last), legal
         )
 
     def rows_with_moves(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """[2, count]: lanes and rows, evenly among those whose whole stack is still here."""
-        oldest = (self.newest - self.rows + self.history).clip(min=0)
+        kept = np.minimum(self.newest, self.rows - self.history) + 1
         found = np.zeros((2, 0), int)
         while found.shape[1] < count:
-            lanes = rng.integers(len(self.lanes), size=count + count // 4)
-            rows = rng.integers(oldest[lanes], self.newest[lanes], endpoint=True)
+            across, back = rng.random((2, count + count // 4))  # quicker to ask for than integers
+            lanes = (across * len(self.lanes)).astype(int)
+            rows = self.newest[lanes] - (back * kept[lanes]).astype(int)
             usable = self.moves[self.place(lanes, rows)] != NO_MOVE
             found = np.concatenate([found, [lanes[usable], rows[usable]]], axis=1)
         return found[:, :count]
 
     def states(self, lanes: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """A game's first frame fills out its early stacks, as in Gymnasium."""
-        earlier = self.earlier[self.place(lanes, rows)]
-        back = np.minimum(np.arange(self.history)[::-1], earlier[:, None])
-        return self.frames[self.place(lanes[:, None], rows[:, None] - back)]
+        at = self.place(lanes, rows)[:, None]
+        if self.history > 1:
+            back = np.minimum(np.arange(self.history)[::-1], self.earlier[at])
+            at = self.place(lanes[:, None], rows[:, None] - back)
+        return self.frames.take(at, axis=0)
 
     def columns(self) -> dict[str, np.ndarray]:
         names = ("frames", "legal", "earlier", "moves", "rewards", "signs")
