@@ -2,10 +2,15 @@
 
 In self-play the next state is the other side's, so its value counts against the mover: the discount
 is signed. Nothing else here knows how many players there are.
+
+Spells of play alternate with bursts of gradient steps, and each burst runs on another thread during
+the next spell. So the moves come from the actor, a copy of the network as it was before that burst.
+The two threads share nothing, and a seed still reproduces a run.
 """
 
 import contextlib
 import math
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +18,8 @@ import numpy as np
 
 from connectx.games.game import Assessor, Game, epsilon_greedy, random_moves
 from connectx.games.rollouts import Tally
-from connectx.models.backend import keras
-from connectx.models.train_step import TrainStep, masked
+from connectx.models.backend import Model, keras
+from connectx.models.train_step import TrainStep, masked, predictor, weight_copier
 from connectx.settings import setting
 from connectx.system.jobs import Workers
 from connectx.training.data.replay_buffer import ReplayBuffer
@@ -60,12 +65,11 @@ class DQN(Learner):
 
     def __init__(self, settings: DQNSettings, game: Game, workers: Workers) -> None:
         self.settings, self.trainable = settings, new_trainable(settings, game)
-        self.model, self.target = (
-            self.trainable.model,
-            keras.models.clone_model(self.trainable.model),
-        )
-        self.target.set_weights(self.model.get_weights())
-        self.target.trainable = False
+        self.model = self.trainable.model
+        self.target, self.actor = frozen_copy(self.model), frozen_copy(self.model)
+        self.update_target = weight_copier(self.model, self.target)
+        self.update_actor = weight_copier(self.model, self.actor)
+        self.actor_values = predictor(self.actor)
         optimizer = getattr(keras.optimizers, OPTIMIZERS[settings.optimizer])(epsilon=1e-5)
         self.train_step = TrainStep([self.model, self.target], self.loss, optimizer)
 
@@ -79,45 +83,66 @@ class DQN(Learner):
         self.open_games.close()
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
-        settings, moves_before, losses = self.settings, self.moves, []
+        settings, moves_before = self.settings, self.moves
         rng = np.random.default_rng([settings.seed, round_number, 1])
         epsilon = np.interp(progress, [0, settings.exploration], [1, settings.final_epsilon])
-        for _ in range(math.ceil(settings.steps / settings.burst)):
-            for _ in range(math.ceil(settings.burst * settings.moves_a_step / settings.games)):
-                self.play_turn(epsilon, rng)
-            if self.moves >= settings.warm_up:
-                losses.append(self.train_burst(settings.rate_at(progress), rng))
+        rate = settings.rate_at(progress)
+        bursts: list[Future[float]] = []
+        with ThreadPoolExecutor(1) as background:
+            for _ in range(math.ceil(settings.steps / settings.burst)):
+                if self.is_warming_up():
+                    self.play_spell(epsilon, rng)
+                if self.is_warming_up():
+                    continue
+                batches = self.sample_burst(rng)
+                if bursts:
+                    bursts[-1].result()
+                self.update_actor()
+                bursts.append(background.submit(self.train_burst, batches, rate))
+                self.play_spell(epsilon, rng)
         rewards, self.tally.finished = self.tally.finished, []
-        return round_metrics(losses, rewards, self.moves - moves_before)
+        return round_metrics([b.result() for b in bursts], rewards, self.moves - moves_before)
+
+    def is_warming_up(self) -> bool:
+        return self.moves < max(self.settings.warm_up, 1)
+
+    def play_spell(self, epsilon: float, rng: np.random.Generator) -> None:
+        settings = self.settings
+        for _ in range(math.ceil(settings.burst * settings.moves_a_step / settings.games)):
+            self.play_turn(epsilon, rng)
 
     def play_turn(self, epsilon: float, rng: np.random.Generator) -> None:
         environment, legal = self.environment, self.environment.legal_moves()
-        if self.moves < self.settings.warm_up:
+        if self.is_warming_up():
             moves = random_moves(legal, rng)
         else:
-            moves = epsilon_greedy(self.trainable.scores(environment.states()), legal, epsilon, rng)
+            values = self.actor_values(self.trainable.features(environment.states()))
+            moves = epsilon_greedy(values, legal, epsilon, rng)
         step = environment.step(moves)
         self.tally.count(step)
         if self.settings.clip_rewards:
             step = step._replace(rewards=step.rewards.clip(-1, 1))
         self.replay.record(moves, step, environment)
-        if step.ended.any():
+        if np.count_nonzero(step.ended):
             environment.restart(step.ended)
             self.replay.begin(environment, np.flatnonzero(step.ended))
         self.moves += len(moves)
 
-    def train_burst(self, learning_rate: float, rng: np.random.Generator) -> float:
+    def sample_burst(self, rng: np.random.Generator) -> list[np.ndarray]:
         settings, features = self.settings, self.trainable.features
         count = settings.burst * settings.batch_size
         drawn = self.replay.sample(count, settings.discount, settings.lookahead, rng)
         drawn = drawn._replace(
             states=features(drawn.states), next_states=features(drawn.next_states)
         )
-        batches = [part.reshape(settings.burst, -1, *part.shape[1:]) for part in drawn]
+        return [part.reshape(settings.burst, -1, *part.shape[1:]) for part in drawn]
+
+    def train_burst(self, batches: list[np.ndarray], learning_rate: float) -> float:
+        settings = self.settings
         loss = self.train_step.run_many(batches, learning_rate)
         self.steps += settings.burst
         if self.steps % settings.target_every < settings.burst:
-            self.target.set_weights(self.model.get_weights())
+            self.update_target()
         return loss
 
     def loss(
@@ -148,6 +173,13 @@ class DQN(Learner):
         self.moves, self.steps = state["counts"].tolist()
         self.replay.restore(state, self.environment)
         self.train_step.restore(state)
+
+
+def frozen_copy(model: Model) -> Model:
+    copy = keras.models.clone_model(model)
+    copy.set_weights(model.get_weights())
+    copy.trainable = False
+    return copy
 
 
 def chosen(values: Any, moves: Any) -> Any:
