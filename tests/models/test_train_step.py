@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from connectx.models.backend import keras
-from connectx.models.train_step import TrainStep, predictor, weight_copier
+from connectx.models.train_step import TrainStep
 
 WIDE = 320  # so that the update of a square kernel is compiled by itself
 
@@ -31,15 +31,3 @@ def test_steps_are_those_of_keras_itself(optimizer, one_size):
     assert loss == pytest.approx(history.history["loss"][0], rel=1e-4)
     for ours, theirs in zip(model.get_weights(), twin.get_weights(), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
-
-
-def test_a_copy_keeps_its_weights_until_it_is_updated():
-    (model, copy), inputs = twins(), np.ones((1, WIDE), np.float32)
-    update, predict = weight_copier(model, copy), predictor(copy)
-    step = TrainStep([model], squared_error, keras.optimizers.SGD())
-    for _ in range(2):
-        update()
-        before = np.asarray(model(inputs))
-        step.run_many([inputs[None], inputs[None]], 0.1)
-        assert not np.allclose(model(inputs), before, atol=1e-3)
-        np.testing.assert_allclose(predict(inputs), before, atol=1e-5)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-LEAST_FUSED_WEIGHTS = 100_000  # below this, compiling an update takes longer than it saves
+LEAST_FUSED_WEIGHTS = 100_000  # a smaller update stays in cache, and is not worth compiling
 
 Function = Callable[..., Any]
 
@@ -35,26 +35,27 @@ def direct_call(function: Function, specs: Sequence[Any] = ()) -> Function:
     )
 
 
-def fused_call(function: Function) -> Function:
-    """A direct call of `function` as XLA compiles it."""
-    fused = graph(function, fused=True)
+def call_by_shapes(function: Function, fused: bool) -> Function:
+    """A direct call, built anew for each set of shapes that it meets."""
+    inner = graph(function, fused=True) if fused else function
 
     @functools.cache
     def call_for(*kinds: tuple[tuple[int, ...], np.dtype[Any]]) -> Function:
-        return direct_call(lambda *tensors: fused(*tensors), [tf.TensorSpec(*k) for k in kinds])
+        # XLA starts more quickly from inside another graph than as the operation itself.
+        return direct_call(lambda *tensors: inner(*tensors), [tf.TensorSpec(*k) for k in kinds])
 
     return lambda *arrays: call_for(*[(array.shape, array.dtype) for array in arrays])(*arrays)
 
 
 def fuse_large_updates(optimizer: Any) -> None:
-    """Have XLA compile the optimiser's own rule, which takes a pass through memory an operation."""
+    """Have XLA compile the optimiser's own rule, or each operation is a pass through memory."""
     update = optimizer.update_step
 
     def update_step(gradient: Any, variable: Any, learning_rate: Any) -> None:
-        apply = functools.partial(update, variable=variable, learning_rate=learning_rate)
         is_dense = isinstance(gradient, tf.Tensor)  # an embedding's is not
         if is_dense and variable.shape.num_elements() >= LEAST_FUSED_WEIGHTS:
-            apply = graph(lambda dense: update(dense, variable, learning_rate), fused=True)
-        apply(gradient)
+            graph(lambda dense: update(dense, variable, learning_rate), fused=True)(gradient)
+        else:
+            update(gradient, variable, learning_rate)
 
     optimizer.update_step = update_step

@@ -33,7 +33,7 @@ class TrainStep:
         optimizer.build(self.trainee.trainable_variables)
         self.variables = [w for each in models for w in each.weights] + optimizer.variables
         # XLA fuses a small network's many operations, but on a CPU its convolutions are slow.
-        self.fuses = all(len(weight.shape) < 4 for weight in model.weights)
+        self.fuses = not convolves(model)
 
     def state(self) -> dict[str, np.ndarray]:
         return {f"variable_{n}": variable.numpy() for n, variable in enumerate(self.variables)}
@@ -49,11 +49,11 @@ class TrainStep:
     def run_many(
         self, batches: Sequence[np.ndarray], learning_rate: float, one_size: bool = True
     ) -> float:
-        """The same for a stack of batches. XLA needs them to be `one_size` from call to call."""
+        """The same for a stack of batches. It is quicker if they are `one_size` in every call."""
         if learning_rate != self.learning_rate:
             self.optimizer.learning_rate = self.learning_rate = learning_rate
         if on_tensorflow():
-            return float(self.tensorflow_loops[self.fuses and one_size](*batches)[0])
+            return float(self.tensorflow_loops[one_size](*batches)[0])
         each = zip(*batches, strict=True)
         return float(np.mean([self.trainee.train_on_batch(b, np.zeros(len(b[0]))) for b in each]))
 
@@ -62,7 +62,7 @@ class TrainStep:
         """`train_on_batch` costs a millisecond a call, so this takes many steps in one."""
         import tensorflow as tf
 
-        from connectx.models.tensorflow_graphs import fuse_large_updates, fused_call, graph
+        from connectx.models.tensorflow_graphs import call_by_shapes, fuse_large_updates, graph
 
         def run(*stacked: Any) -> Any:
             def step(index: Any, _: Any) -> Any:
@@ -74,7 +74,7 @@ class TrainStep:
             return tf.while_loop(lambda i, _: i < count, step, (0, 0.0), parallel_iterations=1)[1:]
 
         fuse_large_updates(self.optimizer)
-        return {False: graph(run), True: fused_call(run)}
+        return {False: graph(run), True: call_by_shapes(run, self.fuses)}
 
 
 def on_tensorflow() -> bool:
@@ -97,24 +97,15 @@ def predictor(model: Model) -> Callable[[np.ndarray], np.ndarray]:
     call = direct_call(
         lambda inputs: first_output(model(inputs, training=False)), [tf.TensorSpec(shape, dtype)]
     )
-    # oneDNN may have no quick kernel for a batch of one.
-    return padded(
-        lambda inputs: call(np.asarray(inputs, dtype))[0].numpy(), lambda size: max(size, 2)
-    )
+
+    def predict(inputs: np.ndarray) -> np.ndarray:
+        return call(np.asarray(inputs, dtype))[0].numpy()
+
+    return padded(predict, lambda size: max(size, 2))  # oneDNN may have no quick kernel for one
 
 
-def weight_copier(source: Model, copy: Model) -> Callable[[], object]:
-    """A call that gives `copy` the weights that `source` then has."""
-
-    def assign() -> None:
-        for ours, theirs in zip(copy.weights, source.weights, strict=True):
-            ours.assign(theirs.value)
-
-    if not on_tensorflow():
-        return lambda: copy.set_weights(source.get_weights())
-    from connectx.models.tensorflow_graphs import direct_call
-
-    return direct_call(assign)
+def convolves(model: Model) -> bool:
+    return any(len(weight.shape) >= 4 for weight in model.weights)
 
 
 def padded(

@@ -4,8 +4,8 @@ In self-play the next state is the other side's, so its value counts against the
 is signed. Nothing else here knows how many players there are.
 
 Spells of play alternate with bursts of gradient steps, and each burst runs on another thread during
-the next spell. So the moves come from the actor, a copy of the network as it was before that burst.
-The two threads share nothing, and a seed still reproduces a run.
+the next spell. So the moves come from the actor, a snapshot of the network from before that burst.
+The two threads share nothing, so a seed reproduces a run.
 """
 
 import contextlib
@@ -18,8 +18,10 @@ import numpy as np
 
 from connectx.games.game import Assessor, Game, epsilon_greedy, random_moves
 from connectx.games.rollouts import Tally
-from connectx.models.backend import Model, keras
-from connectx.models.train_step import TrainStep, masked, predictor, weight_copier
+from connectx.models.backend import keras
+from connectx.models.snapshot import frozen_copy, snapshot_of, weight_copier
+from connectx.models.train_step import TrainStep, masked
+from connectx.runtime.process_tuning import one_blas_thread
 from connectx.settings import setting
 from connectx.system.jobs import Workers
 from connectx.training.data.replay_buffer import ReplayBuffer
@@ -66,10 +68,8 @@ class DQN(Learner):
     def __init__(self, settings: DQNSettings, game: Game, workers: Workers) -> None:
         self.settings, self.trainable = settings, new_trainable(settings, game)
         self.model = self.trainable.model
-        self.target, self.actor = frozen_copy(self.model), frozen_copy(self.model)
+        self.target, self.actor = frozen_copy(self.model), snapshot_of(self.model)
         self.update_target = weight_copier(self.model, self.target)
-        self.update_actor = weight_copier(self.model, self.actor)
-        self.actor_values = predictor(self.actor)
         optimizer = getattr(keras.optimizers, OPTIMIZERS[settings.optimizer])(epsilon=1e-5)
         self.train_step = TrainStep([self.model, self.target], self.loss, optimizer)
 
@@ -88,17 +88,17 @@ class DQN(Learner):
         epsilon = np.interp(progress, [0, settings.exploration], [1, settings.final_epsilon])
         rate = settings.rate_at(progress)
         bursts: list[Future[float]] = []
-        with ThreadPoolExecutor(1) as background:
+        # numpy's idle threads would spin on the core that the bursts need.
+        with one_blas_thread(), ThreadPoolExecutor(1) as background:
             for _ in range(math.ceil(settings.steps / settings.burst)):
                 if self.is_warming_up():
                     self.play_spell(epsilon, rng)
                 if self.is_warming_up():
                     continue
                 batches = self.sample_burst(rng)
-                if bursts:
-                    bursts[-1].result()
-                self.update_actor()
+                actor_updated = background.submit(self.actor.update)  # after the last burst
                 bursts.append(background.submit(self.train_burst, batches, rate))
+                actor_updated.result()
                 self.play_spell(epsilon, rng)
         rewards, self.tally.finished = self.tally.finished, []
         return round_metrics([b.result() for b in bursts], rewards, self.moves - moves_before)
@@ -116,7 +116,7 @@ class DQN(Learner):
         if self.is_warming_up():
             moves = random_moves(legal, rng)
         else:
-            values = self.actor_values(self.trainable.features(environment.states()))
+            values = self.actor.predict(self.trainable.features(environment.states()))
             moves = epsilon_greedy(values, legal, epsilon, rng)
         step = environment.step(moves)
         self.tally.count(step)
@@ -173,13 +173,6 @@ class DQN(Learner):
         self.moves, self.steps = state["counts"].tolist()
         self.replay.restore(state, self.environment)
         self.train_step.restore(state)
-
-
-def frozen_copy(model: Model) -> Model:
-    copy = keras.models.clone_model(model)
-    copy.set_weights(model.get_weights())
-    copy.trainable = False
-    return copy
 
 
 def chosen(values: Any, moves: Any) -> Any:
