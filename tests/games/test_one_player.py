@@ -150,6 +150,16 @@ def test_breakout_serves_itself_and_its_replay_is_small_and_exact():
     assert sum(column.nbytes for column in replay.columns().values()) < 400e6
 
 
+def test_a_console_that_is_never_freed_exits_quietly():
+    pytest.importorskip("ale_py")
+    code = (
+        "import ctypes; from connectx.games.atari import make;"
+        "ctypes.pythonapi.Py_IncRef(ctypes.py_object(make('ALE/Breakout-v5', None)))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize(
     ("game", "package"), [("space-invaders", "ale_py"), ("flappy-bird", "flappy_bird_gymnasium")]
 )

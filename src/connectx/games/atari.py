@@ -1,5 +1,6 @@
 """Atari as the DQN paper saw it: every fourth frame, grey, 84 pixels square, four at a time."""
 
+import weakref
 from typing import Any
 
 import ale_py
@@ -37,6 +38,8 @@ class Lives(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 def make(name: str, render_mode: str | None) -> gymnasium.Env[Any, Any]:
     console = gymnasium.make(name, frameskip=1, obs_type="grayscale", render_mode=render_mode)
+    # Free the emulator at exit, or its bindings print a page of warnings about leaks.
+    weakref.finalize(console, vars(console.unwrapped).clear)
     can_wait = console.get_wrapper_attr("get_action_meanings")()[0] == "NOOP"
     frames = gymnasium.wrappers.AtariPreprocessing(console, can_wait * IDLE_FRAMES, FRAMES_SKIPPED)
     return gymnasium.wrappers.FrameStackObservation(Lives(frames), FRAMES_STACKED)
