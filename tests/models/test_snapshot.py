@@ -12,7 +12,7 @@ from connectx.runtime.network.network import Network
     [
         (lambda: keras.layers.Dense(3, "tanh"), True),
         (lambda: keras.layers.BatchNormalization(momentum=0.5), False),  # its arrays are derived
-        (lambda: keras.layers.Lambda(keras.ops.sin), False),  # it cannot be exported
+        (lambda: keras.layers.Activation("tanh_shrink"), False),  # it cannot be exported
     ],
 )
 def test_a_snapshot_answers_as_the_model_did_at_its_last_update(middle, in_numpy):
