@@ -19,7 +19,7 @@ from connectx.notation import parse_moves, positions_along
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.machine_code import check_machine, executable
 from connectx.runtime.solver.solver import CompiledSolver
-from connectx.submission.machine_code import shipped_machine_code
+from connectx.shipped_code import shipped_machine_code
 from support.bitbully_peer import peer_board, peer_value
 
 GENERATED = {6: 20, 11: 100, 16: 500}  # positions, by ply

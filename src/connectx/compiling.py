@@ -10,11 +10,17 @@ from connectx.runtime.rules.board import Shape
 from connectx.runtime.solver.native import NativeProve, numba_prove
 
 
+def digest_of(*patterns: str, salt: str = "") -> str:
+    """Of the runtime's source files that match."""
+    folder = Path(runtime.__file__).parent
+    sources = [path.read_text("utf-8") for each in patterns for path in sorted(folder.glob(each))]
+    return hashlib.sha256("".join([salt, *sources]).encode()).hexdigest()[:16]
+
+
 @functools.cache
 def kernel_digest() -> str:
     """Keys the cache, since numba itself watches only an entry's own file."""
-    sources = sorted(Path(runtime.__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+    return digest_of("**/*.py")
 
 
 def cache_key(shape: Shape) -> str:
@@ -26,7 +32,5 @@ def cached_prove(shape: Shape) -> NativeProve:
 
 
 def compiled_for(shape: Shape, entry: Function) -> Function:
-    """`entry` closes over `shape`. A board too large for a word stays with the interpreter."""
-    if not shape.fits_word:
-        return entry
-    return compile_entry(entry, cache_key(shape))
+    """`entry` closes over `shape`. A board too large to compile stays with the interpreter."""
+    return compile_entry(entry, cache_key(shape)) if shape.compiles else entry

@@ -1,4 +1,4 @@
-"""The solver as the tools use it: cached on disk, with the shipped book and guide."""
+"""The solver as the tools use it: compiled once, with the shipped book and guide."""
 
 import functools
 
@@ -6,20 +6,32 @@ from connectx import assets
 from connectx.compiling import cached_prove
 from connectx.runtime.rules.board import LADDER, Shape
 from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.machine_code import check_machine, executable
+from connectx.runtime.solver.native import NativeProve
 from connectx.runtime.solver.solver import NO_LIMIT, CompiledSolver, Limit, Solver
+from connectx.shipped_code import StaleCodeError, shipped_machine_code
 
 COMPILED_REACH, INTERPRETED_REACH = 70_000_000, 20_000  # nodes times columns
 
 
 def compiled_solver(shape: Shape, book: bool = True) -> CompiledSolver:
     opening_book = assets.shipped_book() if book else None
-    return CompiledSolver(shape, cached_prove(shape), opening_book, assets.shipped_guide())
+    return CompiledSolver(shape, native_prove(shape), opening_book, assets.shipped_guide())
+
+
+def native_prove(shape: Shape) -> NativeProve:
+    """The shipped machine code where it can run, since importing numba takes half a second."""
+    try:
+        check_machine(shape)
+        return executable(shipped_machine_code().code)
+    except (RuntimeError, StaleCodeError):
+        return cached_prove(shape)
 
 
 @functools.lru_cache(maxsize=4)
 def shared_solver(shape: Shape, book: bool = True) -> Solver:
     """This process's solver for a shape, whose table stays warm between calls."""
-    return compiled_solver(shape, book) if shape.fits_word else Solver(shape)
+    return compiled_solver(shape, book) if shape.compiles else Solver(shape)
 
 
 def limit_off_ladder(solver: Solver, nodes: int) -> Limit:
@@ -28,7 +40,7 @@ def limit_off_ladder(solver: Solver, nodes: int) -> Limit:
 
 
 def work_of_a_second(solver: Solver) -> Limit:
-    work = COMPILED_REACH if solver.shape.fits_word else INTERPRETED_REACH
+    work = COMPILED_REACH if solver.shape.compiles else INTERPRETED_REACH
     return Limit(nodes=solver.nodes + work // solver.shape.columns)
 
 

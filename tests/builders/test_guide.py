@@ -4,39 +4,58 @@ import numpy as np
 import pytest
 
 from connectx import assets
-from connectx.builders.guide import guide_model, guide_pairs, guide_weights
+from connectx.builders.guide_network import (
+    EXAMPLE_FIELDS,
+    ROW_UNIT,
+    forward,
+    loss_and_gradients,
+    new_weights,
+    quantised,
+)
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.guide import (
     guide_records,
     prepare_forecasts,
-    question_bit,
     refutation_cost,
     softplus_in_bits,
 )
 from connectx.system.formats import read_arrays
 from tests.helpers import random_position
 
-
-def node_of(position, target):
-    names = ("mine", "theirs", "my_threats", "their_threats", "ply")
-    return SimpleNamespace(target=target, **{name: getattr(position, name) for name in names})
+POSITIONS = [random_position(LADDER, 10 + seed, seed)[0] for seed in range(10)]
 
 
-def test_the_searchs_forecast_matches_keras():
-    model = guide_model()
-    model.set_weights([weights.astype(np.float16) for weights in model.get_weights()])
-    guide = guide_records(guide_weights(model)).view(np.recarray)[0]
-    for seed in range(10):
-        position, _ = random_position(LADDER, 10 + seed, seed)
-        parent = node_of(position, seed % 3)
+def examples_of(positions, target, yes=False, work=500):
+    return np.array(
+        [(p.mine, p.theirs, p.ply, target, yes, work) for p in positions], EXAMPLE_FIELDS
+    )
+
+
+def test_the_searchs_forecast_matches_the_trainers():
+    weights = new_weights(np.random.default_rng(0))
+    weights["rows"] = (weights["rows"] / ROW_UNIT).round() * ROW_UNIT
+    guide = guide_records(quantised(weights)).view(np.recarray)[0]
+    for number, position in enumerate(POSITIONS):
+        parent = SimpleNamespace(**position._asdict(), ply=position.ply, target=number % 3)
         prepare_forecasts(guide, parent)
-        for move in position.safe_moves():
-            child = node_of(position.play(move), 1 - parent.target)
-            planes = [child.mine, child.theirs, child.my_threats, child.their_threats]
-            row = np.array([[*planes, question_bit(child.target), child.ply, 0, 1]])
-            yes_logit, log2_cost = np.array(model(guide_pairs(row, mirror=False)[0]))[0]
-            expected = log2_cost + softplus_in_bits(yes_logit)
-            assert refutation_cost(guide, parent, child) == pytest.approx(expected, abs=1e-4)
+        for child in map(position.play, position.safe_moves()):
+            yes_logit, log2_cost = forward(weights, examples_of([child], 1 - parent.target))[2][0]
+            found = refutation_cost(guide, parent, child.theirs ^ position.mine)
+            assert found == pytest.approx(log2_cost + softplus_in_bits(yes_logit), abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["rows", "heads", "biases"])
+def test_gradients_match_finite_differences(name):
+    weights = new_weights(np.random.default_rng(1))
+    kinds = ((1, True, 9), (0, False, 90), (1, False, 10**8))
+    examples = np.concatenate([examples_of(POSITIONS, *kind) for kind in kinds])
+    gradient = loss_and_gradients(weights, examples)[1][name]
+    step = 0.01 * gradient / np.linalg.norm(gradient)
+    up, down = (
+        loss_and_gradients(weights | {name: weights[name] + change}, examples)[0]
+        for change in (step, -step)
+    )
+    assert (up - down) / 2 == pytest.approx((gradient * step).sum(), rel=0.01)
 
 
 def test_the_command_trains_a_guide_like_the_shipped_one(cli, project):
@@ -45,4 +64,4 @@ def test_the_command_trains_a_guide_like_the_shipped_one(cli, project):
     assert {k: v.shape for k, v in guide.items()} == {
         k: v.shape for k, v in assets.shipped_guide().items()
     }
-    assert guide["third_bias"].any()
+    assert guide["biases"][:, 0].all()

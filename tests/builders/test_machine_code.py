@@ -1,17 +1,20 @@
 import hashlib
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import psutil
 import pytest
 from llvmlite import binding as llvm
 
-from connectx import ConnectXError, assets, runtime
+from connectx import ConnectXError, assets, runtime, shipped_code
 from connectx.builders.machine_code import OLDEST_LLVM, assemble, in_one_section
+from connectx.oracle import native_prove
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.machine_code import KNOWN_MOVES, KNOWN_SCORE, machine_code_solver
+from connectx.shipped_code import TRIPLE, MachineCode, source_digest
 from connectx.submission.bundle import bundle
-from connectx.submission.machine_code import TRIPLE, MachineCode, source_digest
 from support.bitbully_peer import peer_scores
 from tests.helpers import load_agent, needs_x86_linux, random_position
 
@@ -56,6 +59,20 @@ def test_rebuilding_gives_the_same_bytes_whatever_the_cpu(cli, project, monkeypa
 
 
 @needs_x86_linux
+def test_the_tools_solve_without_importing_numba():
+    script = "import connectx, sys; print(connectx.solve('44444455', exact=True).score)"
+    output = subprocess.check_output([sys.executable, "-c", f"{script}; print(*sys.modules)"])
+    score, *modules = output.decode().split()
+    assert int(score) == max(peer_scores([3] * 6 + [4] * 2).values())
+    assert "numba" not in modules
+
+
+def test_the_tools_compile_an_edited_solver(monkeypatch):
+    monkeypatch.setattr(shipped_code, "source_digest", lambda: "edited")
+    assert "memory" not in vars(native_prove(LADDER))
+
+
+@needs_x86_linux
 def test_its_scores_match_bitbully():
     assert max(peer_scores(list(KNOWN_MOVES)).values()) == KNOWN_SCORE
     check_against_bitbully(MachineCode.read(assets.MACHINE_CODE).code, 100)
@@ -66,7 +83,7 @@ def test_loading_pages_in_little_of_the_table():
     code, guide = MachineCode.read(assets.MACHINE_CODE).code, assets.shipped_guide()
     before = psutil.Process().memory_info().rss
     solver = machine_code_solver(code, None, guide)
-    assert psutil.Process().memory_info().rss - before < solver.table.nbytes / 4
+    assert psutil.Process().memory_info().rss - before < solver.main.nbytes / 4
 
 
 @needs_x86_linux

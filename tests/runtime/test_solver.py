@@ -1,4 +1,5 @@
 import itertools
+import random
 import time
 
 import numpy as np
@@ -9,10 +10,11 @@ from hypothesis import strategies as st
 
 from connectx import assets
 from connectx.compiling import cached_prove
+from connectx.matches.openings import random_opening
 from connectx.oracle import compiled_solver, shared_solver
 from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.runtime.rules.position import Position
-from connectx.runtime.solver.follow_up import follow_up_ceiling
+from connectx.runtime.solver.follow_up import follow_up_refutes
 from connectx.runtime.solver.guide import softplus_in_bits
 from connectx.runtime.solver.solver import CompiledSolver, Limit, Solver
 from support.bitbully_peer import peer_board
@@ -67,7 +69,7 @@ def test_interpreted_scores_match_minimax(sizes):
         check_against_minimax(Solver(shape), position)
 
 
-@pytest.mark.parametrize("sizes", [(6, 7, 4), (5, 5, 4), (6, 9, 5)])
+@pytest.mark.parametrize("sizes", [(6, 7, 4), (5, 5, 4), (6, 9, 5), (7, 8, 4)])
 def test_compiled_scores_match_minimax(sizes):
     solver = compiled_solver(board_shape(*sizes), book=False)
     positions = list(itertools.islice(undecided_positions(solver.shape), 8))
@@ -76,13 +78,24 @@ def test_compiled_scores_match_minimax(sizes):
         check_against_minimax(solver, position)
 
 
-def test_compiled_scores_match_minimax_on_the_tallest_board_that_fits_a_word():
-    solver = compiled_solver(board_shape(20, 3, 4), book=False)
-    positions = [random_position(solver.shape, 50, seed)[0] for seed in range(40)]
-    late = [position for position in positions if position.ply == 50]
+@pytest.mark.parametrize(("rows", "columns"), [(20, 3), (20, 6)])
+def test_compiled_scores_match_minimax_on_tall_boards_that_fill_their_words(rows, columns):
+    solver = compiled_solver(board_shape(rows, columns, columns + 1), book=False)
+    ply = solver.shape.cells - EMPTY_CELLS
+    positions = [random_position(solver.shape, ply, seed)[0] for seed in range(40)]
+    late = [position for position in positions if position.ply == ply]
     assert len(late) >= 5
     for position in late:
         check_against_minimax(solver, position)
+
+
+def test_a_wide_boards_deep_scores_match_the_interpreters():
+    shape = board_shape(7, 8, 4)
+    positions = [random_opening(shape, 30, random.Random(seed))[0] for seed in range(12)]
+    positions = [position for position in positions if position.ply == 30]
+    compiled, interpreted = compiled_solver(shape), Solver(shape)
+    assert list(map(compiled.score, positions)) == list(map(interpreted.score, positions))
+    assert compiled.nodes > 5_000
 
 
 def test_scores_match_bitbully():
@@ -114,16 +127,16 @@ def test_the_follow_up_rule_never_claims_too_much(inarow, least_side):
         position, _ = random_position(shape, shape.cells - 5 - seed % 5, seed)
         if position.winning_moves() or not position.safe_moves() or position.empty_cells > 10:
             continue
-        ceiling = follow_up_ceiling(*position, position.their_threats, position.ply)
-        if ceiling <= 0:
-            assert max(minimax_scores(position).values()) <= ceiling
-            claims.add((ceiling, position.empty_cells % 2))
-    assert claims == {(0, 0), (0, 1), (-1, 0), (-1, 1)}
+        node = (*position, position.their_threats, position.ply)
+        if refuted := [target for target in range(-3, 2) if follow_up_refutes(*node, target)]:
+            assert max(minimax_scores(position).values()) < min(refuted)
+            claims |= {(target, position.empty_cells % 2) for target in refuted}
+    assert claims >= {(1, 0), (1, 1), (0, 0), (0, 1), (-1, 0)}
 
 
 def test_the_guide_changes_the_work_and_never_the_answer():
     rng, shipped = np.random.default_rng(0), assets.shipped_guide()
-    nonsense = {name: 10 * rng.normal(size=array.shape) for name, array in shipped.items()}
+    nonsense = shipped | {name: rng.permuted(shipped[name]) for name in ("rows", "heads")}
     positions = [random_position(LADDER, 11, seed)[0] for seed in range(30)]
     answers, nodes = [], []
     for guide in (shipped, None, nonsense):

@@ -4,7 +4,7 @@ from connectx.oracle import shared_solver
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
-from connectx.training.data.labels import LABEL_FIELDS, label_games
+from connectx.training.data.labels import Label, label_games, label_records
 from connectx.training.data.ring_buffer import RingBuffer
 from connectx.training.learners.distill import UNKNOWN, training_batch
 from tests.helpers import after, minimax_scores, sign
@@ -30,7 +30,7 @@ def test_proof_labels_bound_the_true_value(network):
 
 def test_a_mirrored_position_gets_a_mirrored_policy(network):
     position = after("1")
-    labels = np.array([(position.mine, position.theirs, 0, 1, 0b11)] * 20, LABEL_FIELDS)
+    labels = label_records(LADDER, [Label(position, 0, 1, 0b11)] * 20)
     inputs, policy, outcome = training_batch(network, labels, np.random.default_rng(0))
     as_given = (inputs == network.encode(Batch.of([position]))).all(axis=1)
     assert 0 < as_given.sum() < 20

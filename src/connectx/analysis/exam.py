@@ -10,6 +10,7 @@ import numpy as np
 
 from connectx import assets
 from connectx.errors import ConnectXError
+from connectx.matches.openings import solvable_start
 from connectx.models.store import shipped_network_for
 from connectx.notation import FULL_COLUMN
 from connectx.oracle import limit_off_ladder, shared_solver
@@ -94,7 +95,7 @@ def standard_exam(shape: Shape) -> Exam:
     """The same for a shape every time, and held out of training."""
     if shape == LADDER:
         return built_in_exam()
-    if not shape.fits_word:
+    if not shape.compiles:
         raise ConnectXError(f"{shape} is too large for the solver to set an exam on")
     return make_exam(shape, EXAM_SIZE_OFF_LADDER)
 
@@ -131,7 +132,8 @@ def scored_positions(job: tuple[Shape, int]) -> dict[Position, list[int]]:
     solver.forget()
     scored: dict[Position, list[int]] = {}
     for _ in range(GAMES_A_JOB):
-        game = fallible_game(solver, rng)[min(FIRST_EXAM_PLY, shape.inarow + 2) :]
+        first_ply = min(FIRST_EXAM_PLY, shape.inarow + 2)
+        game = [position for position in fallible_game(solver, rng) if position.ply >= first_ply]
         for position in rng.sample(game, min(POSITIONS_A_GAME, len(game))):
             with contextlib.suppress(TimeoutError):
                 scored[position] = move_scores(solver, position, affordable(solver))
@@ -146,7 +148,7 @@ def affordable(solver: Solver) -> Limit:
 
 def fallible_game(solver: Solver, rng: random.Random) -> list[Position]:
     """The unfinished positions of a game of good moves, with some that are only sensible."""
-    blunder_rate, position, game = rng.choice(BLUNDER_RATES), Position(solver.shape), []
+    blunder_rate, position, game = rng.choice(BLUNDER_RATES), solvable_start(solver.shape, rng), []
     while not position.is_over:
         game.append(position)
         moves = sorted(

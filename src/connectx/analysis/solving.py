@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from connectx import assets
+from connectx.analysis.team import with_threads
 from connectx.display import Block, Diagram, Table, as_html, duration, value_word
 from connectx.errors import ConnectXError
 from connectx.oracle import shared_solver
@@ -44,13 +45,13 @@ class Solution:
 
 
 def solve_position(
-    position: Position, exact: bool, each_column: bool, book: bool, time_limit: float
+    position: Position, exact: bool, each_column: bool, book: bool, time_limit: float, threads: int
 ) -> Solution:
     in_book = position.shape == LADDER and position.ply + each_column <= BOOK_PLIES
     if book and in_book and not exact:
-        solver = Solver(LADDER, assets.shipped_book())  # it will not search, so it needs no numba
+        solver = Solver(LADDER, assets.shipped_book())  # it will not search, so need not compile
     else:
-        solver = shared_solver(position.shape, book)
+        solver = with_threads(shared_solver(position.shape, book), threads)
     judge = solver.score if exact else solver.value
     started = time.monotonic()
     limit = Limit(started + time_limit)

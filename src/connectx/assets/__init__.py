@@ -17,7 +17,8 @@ GRADING_SET = FOLDER / "grading.npz"
 DEFENCE = FOLDER / "defence"
 RIVALS = FOLDER / "rivals"  # a folder for each of their networks
 QUICKEST_BOOK = RIVALS / "quickest_book.npz"
-BOOK_VERSION = GUIDE_VERSION = MACHINE_CODE_VERSION = GRADING_SET_VERSION = 1
+BOOK_VERSION = GRADING_SET_VERSION = 1
+GUIDE_VERSION = MACHINE_CODE_VERSION = 2
 
 
 def read_book(path: Path) -> Book:

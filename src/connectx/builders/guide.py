@@ -6,146 +6,131 @@ guide then sees the trees that it will really meet, which is why later rounds st
 
 import contextlib
 import random
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from connectx import assets
+from connectx.builders.guide_network import (
+    EXAMPLE_FIELDS,
+    LARGEST_ROW_WEIGHT,
+    Weights,
+    loss_and_gradients,
+    new_weights,
+    quantised,
+)
 from connectx.compiling import cached_prove
 from connectx.matches.openings import random_opening
-from connectx.models.backend import Model, keras
 from connectx.runtime.rules.board import LADDER, mirror_image
-from connectx.runtime.solver.guide import (
-    GUIDE_HEAD,
-    GUIDE_OUTPUTS,
-    GUIDE_PLANES,
-    GUIDE_WIDTH,
-    GUIDED_PLIES,
-    LOG2_COST,
-    YES_LOGIT,
-    question_bit,
-)
-from connectx.runtime.solver.solver import DRAW, WIN, CompiledSolver, Limit
+from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.guide import GUIDED_DEPTH
+from connectx.runtime.solver.node import YES, depth_to_search
+from connectx.runtime.solver.solver import CompiledSolver, Limit
 from connectx.settings import Settings, setting
 from connectx.system.formats import write_arrays
 from connectx.system.jobs import Workers
 from connectx.system.progress import tracked
+from connectx.training.data.ring_buffer import RingBuffer
 
-NODES_A_JOB = 30_000_000
-NODES_A_QUESTION = 3_000_000
-OPENING_PLIES = range(5, 17)
-SCORE_QUESTIONS = 0.2  # the share that ask about a distance, as `--exact` does
-SCORE_TARGETS = range(-6, 8)
-FULLY_KEPT_PLY = 16  # deeper nodes are far more numerous, and are thinned by this much a ply:
-THINNING = 0.65
-BATCH_SIZE = 1024
+NODES_A_JOB = 20_000_000
+NODES_AN_OPENING = 500_000
+OPENING_PLIES = range(4, 16)
+SCORED_SHARE = 0.15  # of openings are asked for a score, and the rest for a value
+FULLY_KEPT_DEPTH = 26  # shallower nodes are far more numerous, and are thinned by this much a ply:
+THINNING = 0.7
+MEMORY = 60_000_000
+BATCH_SIZE = 4096
 LEARNING_RATE = 0.004
-# The search pays the mean cost, but costs are too heavy-tailed to learn their mean. A power of
-# the cost is a middle way between that and the mean of the logarithm.
-COST_POWER = 0.5
-LARGEST_SURPRISE = 4.0
-
-Weights = dict[str, np.ndarray]
+WEIGHT_DECAY = 0.03
 
 
 @dataclass(frozen=True)
 class GuideSettings(Settings):
-    rounds: int = setting(3, "rounds of labelling and training", 1, 100)
-    jobs: int = setting(36, "labelling jobs a round, about three seconds each", 1, 10_000)
-    steps: int = setting(8_000, "gradient steps a round", 1, 10**7)
+    rounds: int = setting(20, "rounds of labelling and training", 1, 100)
+    jobs: int = setting(20, "labelling jobs a round, about two seconds each", 1, 10_000)
+    steps: int = setting(2_000, "gradient steps a round", 1, 10**7)
     seed: int = setting(0, "seeds the openings and the weights", 0, 2**32 - 1)
 
 
-def label_nodes(job: tuple[Mapping[str, np.ndarray], int]) -> np.ndarray:
-    """Rows of: the guide's five planes, the ply, the answer, and the nodes it took."""
-    weights, seed = job
-    solver = CompiledSolver(LADDER, cached_prove(LADDER), guide=weights)
-    solver.keep_journal(before_ply=GUIDED_PLIES + 1, exploring=True)
-    rng, thinner, rows = random.Random(seed), np.random.default_rng(seed), []
+def label_nodes(job: tuple[Weights, int]) -> np.ndarray:
+    guide, seed = job
+    solver = CompiledSolver(LADDER, cached_prove(LADDER), guide=guide)
+    solver.keep_journal(before_ply=LADDER.cells - GUIDED_DEPTH + 2, exploring=True)
+    rng, thinner, examples = random.Random(seed), np.random.default_rng(seed), []
     while solver.nodes < NODES_A_JOB:
-        position, _ = random_opening(LADDER, rng.choice(OPENING_PLIES), rng)
-        target = rng.choice(SCORE_TARGETS if rng.random() < SCORE_QUESTIONS else (DRAW, WIN))
+        position: Position = random_opening(LADDER, rng.choice(OPENING_PLIES), rng)[0]
+        judge = solver.score if rng.random() < SCORED_SHARE else solver.value
         with contextlib.suppress(TimeoutError):
-            solver.reaches(position, target, Limit(nodes=solver.nodes + NODES_A_QUESTION))
-        nodes = solver.take_journal()
-        nodes = nodes[thinner.random(len(nodes)) < THINNING ** (nodes["ply"] - FULLY_KEPT_PLY)]
-        planes = [nodes[name] for name in ("mine", "theirs", "my_threats", "their_threats")]
-        facts = [nodes["ply"], nodes["floor"] >= nodes["target"], nodes["work"]]
-        rows.append(np.column_stack([*planes, question_bit(nodes["target"]), *facts]))
-    return np.concatenate(rows)
+            judge(position, Limit(nodes=solver.nodes + NODES_AN_OPENING))
+        examples.append(thinned_examples(solver.take_journal(), thinner))
+    return np.concatenate(examples)
 
 
-def guide_pairs(rows: np.ndarray, mirror: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Inputs in the order of the guide's first layer, and the answers with their log2 costs."""
-    planes, (plies, answers, work) = rows[:, :-3].copy(), rows[:, -3:].T
-    if mirror:
-        planes[:, :-1] = mirror_image(LADDER, planes[:, :-1])
-    by_parity = np.zeros((len(rows), 2, len(GUIDE_PLANES)), "<i8")
-    by_parity[np.arange(len(rows)), plies % 2] = planes
-    octets = by_parity[..., None].view(np.uint8)
-    bits = np.unpackbits(octets, axis=-1, count=LADDER.bits, bitorder="little")
-    targets = np.column_stack([answers, np.log2(work)])
-    return bits.reshape(len(rows), -1).astype(np.float32), targets.astype(np.float32)
+def thinned_examples(journal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    depths = depth_to_search(LADDER, journal["ply"], journal["target"])
+    chances = (depths >= GUIDED_DEPTH - 1) * THINNING ** (FULLY_KEPT_DEPTH - depths)
+    nodes = journal[rng.random(len(journal)) < chances]
+    examples = np.zeros(len(nodes), EXAMPLE_FIELDS)
+    for name in ("mine", "theirs", "ply", "target", "work"):
+        examples[name] = nodes[name]
+    examples["yes"] = nodes["answer"] == YES
+    return examples
 
 
-def guide_model() -> Model:
-    return keras.Sequential(
-        [
-            keras.Input((2 * len(GUIDE_PLANES) * LADDER.bits,)),
-            keras.layers.Dense(GUIDE_WIDTH, "relu", use_bias=False),  # the question's row is one
-            keras.layers.Dense(GUIDE_HEAD, "relu"),
-            keras.layers.Dense(len(GUIDE_OUTPUTS)),
-        ]
-    )
+def half_mirrored(examples: np.ndarray) -> np.ndarray:
+    for side in ("mine", "theirs"):
+        examples[side][::2] = mirror_image(LADDER, examples[side][::2])
+    return examples
 
 
-def guide_loss(targets: Any, forecasts: Any) -> Any:
-    """Cross-entropy on the answer and, where it was no, a gamma deviance on the cost."""
-    ops, answers = keras.ops, targets[:, YES_LOGIT]
-    surprise = COST_POWER * float(np.log(2)) * (targets[:, LOG2_COST] - forecasts[:, LOG2_COST])
-    capped = ops.minimum(surprise, LARGEST_SURPRISE)  # past the cap, follow the tangent
-    deviance = ops.exp(capped) * (1 + surprise - capped) - surprise - 1
-    mistake = ops.binary_crossentropy(answers, forecasts[:, YES_LOGIT], from_logits=True)
-    return mistake + (1 - answers) * deviance
+class AdamW:
+    """Loshchilov and Hutter (2019). The caller's warm-up stands in for their bias correction."""
 
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+        self.moments = {name: np.zeros((2, *w.shape), np.float32) for name, w in weights.items()}
 
-def guide_weights(model: Model) -> Weights:
-    first, second, second_bias, third, third_bias = model.get_weights()
-    weights = {
-        "first": first.reshape(2, len(GUIDE_PLANES), LADDER.bits, GUIDE_WIDTH),
-        "second": second.T,
-        "second_bias": second_bias,
-        "third": third.T,
-        "third_bias": third_bias,
-    }
-    return {name: array.astype(np.float16, order="C") for name, array in weights.items()}
+    def step(self, gradients: Weights, rate: float) -> None:
+        for name, gradient in gradients.items():
+            weights, (mean, square) = self.weights[name], self.moments[name]
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient - square)
+            weights -= rate * (mean / (np.sqrt(square) + 1e-6) + WEIGHT_DECAY * weights)
 
 
 def train_guide(settings: GuideSettings, path: Path) -> list[float]:
-    """Write the guide to `path`, and return each round's final loss."""
-    keras.utils.set_random_seed(settings.seed)
-    model, rng = guide_model(), np.random.default_rng(settings.seed)
-    weights: Weights = {}
-    labelled: list[np.ndarray] = []
-    losses = []
+    """Write the guide to `path` after each round, and return each round's mean loss."""
+    rng = np.random.default_rng(settings.seed)
+    weights, guide, losses = new_weights(rng), Weights(), []
+    optimizer = AdamW(weights)
+    memory = RingBuffer(min(MEMORY, settings.rounds * settings.jobs * 10**6), EXAMPLE_FIELDS)
     with Workers() as workers:
-        for _ in range(settings.rounds):
-            jobs = [(weights, seed) for seed in rng.integers(2**32, size=settings.jobs).tolist()]
-            labelled += tracked(workers.map(label_nodes, jobs), len(jobs), "labelling")
-            losses.append(fit_guide(model, np.concatenate(labelled), settings.steps, rng))
-            weights = guide_weights(model)
-    write_arrays(path, assets.GUIDE_VERSION, weights, compress=True)
+        for rates in tracked(learning_rates(settings), settings.rounds, "training the guide"):
+            jobs = [(guide, seed) for seed in rng.integers(2**32, size=settings.jobs).tolist()]
+            for examples in workers.map(label_nodes, jobs):
+                memory.add(examples)
+            losses.append(fit(optimizer, memory, rates, rng))
+            guide = quantised(weights)
+            write_arrays(path, assets.GUIDE_VERSION, guide, compress=True)
     return losses
 
 
-def fit_guide(model: Model, rows: np.ndarray, steps: int, rng: np.random.Generator) -> float:
-    schedule = keras.optimizers.schedules.CosineDecay(LEARNING_RATE, steps)
-    model.compile(keras.optimizers.Adam(schedule), guide_loss)
-    losses = []
-    for step in tracked(range(steps), steps, "training"):
-        batch = rows[rng.integers(len(rows), size=BATCH_SIZE)]
-        losses.append(model.train_on_batch(*guide_pairs(batch, mirror=step % 2 == 1)))
-    return float(np.mean(losses[-100:]))
+def learning_rates(settings: GuideSettings) -> list[list[float]]:
+    """By round: up over the first hundredth of the steps, and then down to nothing."""
+    steps = settings.rounds * settings.steps
+    rates = np.interp(np.arange(steps) + 0.5, [0, steps / 100, steps], [0, LEARNING_RATE, 0])
+    return rates.reshape(settings.rounds, -1).tolist()
+
+
+def fit(
+    optimizer: AdamW, memory: RingBuffer, rates: list[float], rng: np.random.Generator
+) -> float:
+    losses, rows = [], optimizer.weights["rows"]
+    for rate in rates:
+        batch = half_mirrored(memory.sample(BATCH_SIZE, rng))
+        loss, gradients = loss_and_gradients(optimizer.weights, batch)
+        optimizer.step(gradients, rate)
+        rows.clip(-LARGEST_ROW_WEIGHT, LARGEST_ROW_WEIGHT, out=rows)
+        losses.append(loss)
+    return float(np.mean(losses))

@@ -13,7 +13,7 @@ from connectx.errors import ConnectXError
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.machine_code import is_x86_64_linux
 from connectx.runtime.solver.native import compile_prove
-from connectx.submission.machine_code import CPU, FEATURES, TRIPLE, MachineCode, source_digest
+from connectx.shipped_code import CPU, FEATURES, TRIPLE, MachineCode, source_digest
 from connectx.system.jobs import LocalPool
 
 ENTRY_SYMBOL = "prove"

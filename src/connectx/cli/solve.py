@@ -4,6 +4,7 @@ from pathlib import Path
 
 from connectx.analysis.position_files import Entry, read_positions
 from connectx.analysis.solving import solve_position
+from connectx.analysis.team import checked_threads
 from connectx.cli.flags import Parser, at_least, settings_from
 from connectx.cli.printing import print_blocks, print_json
 from connectx.display import duration
@@ -34,6 +35,13 @@ def main(arguments: list[str]) -> None:
         metavar="SECONDS",
         help="for each position",
     )
+    parser.add_argument(
+        "--threads",
+        type=int,
+        default=0,
+        metavar="N",
+        help="for a hard position (default: all cores)",
+    )
     parser.add_settings(BoardSettings)
     flags = parser.parse_args(arguments)
     shape = settings_from(BoardSettings, flags).shape
@@ -45,11 +53,11 @@ def main(arguments: list[str]) -> None:
     else:
         entries = [Entry(position_from_moves(flags.moves or "", shape), flags.moves or "")]
     each_column = not flags.positions if flags.each_column is None else flags.each_column
+    threads = checked_threads(flags.threads)
+    how = flags.exact, each_column, not flags.no_book, flags.time_limit, threads
     for entry in entries:
         try:
-            solution = solve_position(
-                entry.position, flags.exact, each_column, not flags.no_book, flags.time_limit
-            )
+            solution = solve_position(entry.position, *how)
         except ConnectXError as error:
             raise ConnectXError(f"position {name_of(entry)!r}: {error}") from error
         if flags.json:

@@ -83,7 +83,7 @@ class ConnectXAssessor:
 
     def __init__(self, game: ConnectX) -> None:
         self.game, self.exam = game, game.exam()
-        self.opponents = ["random", "negamax"] if game.shape.fits_word else ["random"]
+        self.opponents = ["random", "negamax"] if game.shape.compiles else ["random"]
         self.baselines = self.measure_baselines()  # which also compiles, so assessing looks cheap
 
     def __call__(self, learned: Learned) -> dict[str, float]:

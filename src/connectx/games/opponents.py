@@ -14,8 +14,9 @@ import numpy as np
 from connectx.compiling import compiled_for
 from connectx.games.boards import Opponent, Reply
 from connectx.games.game import random_moves
-from connectx.runtime.jit import count_bits, kernel
-from connectx.runtime.rules.batch import Batch, sample_moves
+from connectx.runtime.instructions import count_bits
+from connectx.runtime.jit import kernel
+from connectx.runtime.rules.batch import Batch, bitboards_to_words, sample_moves
 from connectx.runtime.rules.board import UP, Shape, column_cells, playable_cells, threat_cells
 
 NEGAMAX_PLIES = 4
@@ -103,7 +104,8 @@ def column_finder(shape: Shape) -> Callable[[np.ndarray, np.ndarray, np.ndarray]
 def negamax_chances(boards: Batch) -> np.ndarray:
     """[positions, columns]. The original tosses a coin at each tie, from left to right."""
     found = np.zeros(len(boards), np.int64)
-    column_finder(boards.shape)(boards.mine.copy(), boards.theirs.copy(), found)
+    mine, theirs = (bitboards_to_words(boards.shape, side) for side in (boards.mine, boards.theirs))
+    column_finder(boards.shape)(mine, theirs, found)
     tied = found[:, None] >> np.arange(boards.shape.columns) & 1
     count, rank = tied.sum(axis=1, keepdims=True), tied.cumsum(axis=1)
     return tied * 0.5 ** (count - rank + (rank > 1))

@@ -14,7 +14,7 @@ MATCH_GAMES, MATCH_GAMES_INTERPRETED = 200, 10
 
 def match_rates(game: BoardGame, scores: Scorer, opponents: list[str]) -> dict[str, float]:
     """From both seats, always playing the best-scored move."""
-    games, rates = MATCH_GAMES if game.shape.fits_word else MATCH_GAMES_INTERPRETED, {}
+    games, rates = MATCH_GAMES if game.shape.compiles else MATCH_GAMES_INTERPRETED, {}
     for name in opponents:
         match = replace(game, payoff=Payoff(), opponent=FAST_OPPONENTS[name], reward=None)
         results = play_episodes(match, greedy(scores), games, seed=0).rewards

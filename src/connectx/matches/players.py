@@ -16,7 +16,6 @@ import loky.backend.reduction
 import numpy as np
 
 from connectx import assets
-from connectx.compiling import cached_prove
 from connectx.errors import ConnectXError, first_line
 from connectx.matches.agent_files import check_loadable, is_agent_file, read_agent
 from connectx.matches.forfeits import Forfeit
@@ -34,7 +33,7 @@ from connectx.models.defence import defence_folder, read_defence
 from connectx.models.hints import ModelHints
 from connectx.models.loading import load_network
 from connectx.models.store import locate_model, run_folder
-from connectx.oracle import shared_solver
+from connectx.oracle import native_prove, shared_solver
 from connectx.rivals.books import any_good_move
 from connectx.rivals.rival import Rival
 from connectx.runtime.agent.clock import Clock
@@ -198,7 +197,7 @@ def say_once(line: str) -> None:
 
 @functools.cache
 def shared_loader() -> SolverLoader:
-    return SolverLoader(assets.shipped_book(), assets.shipped_guide(), compile_search=cached_prove)
+    return SolverLoader(assets.shipped_book(), assets.shipped_guide(), compile_search=native_prove)
 
 
 def load_player(

@@ -7,7 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from connectx.compiling import compiled_for
-from connectx.runtime.jit import Buffer, count_bits, kernel, lowest_bit_index, record_dtype
+from connectx.runtime.instructions import count_bits, lowest_bit_index
+from connectx.runtime.jit import Buffer, kernel, record_dtype
 from connectx.runtime.rules.board import LADDER, safe_cells, threat_cells
 from connectx.runtime.rules.position import Position
 

@@ -1,17 +1,20 @@
 """One source, two speeds: plain Python that numba compiles when it is there.
 
 A `@kernel` stays an ordinary function, so it also runs on Python's unbounded integers, and often on
-numpy arrays. To give the same answers each way, no kernel relies on overflow or shifts by 64.
+numpy arrays. To give the same answers each way, no kernel relies on overflow, or shifts by the
+whole width of a word.
 """
 
-import functools
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar, get_type_hints
+from typing import Annotated, Any, Protocol, TypeVar, get_type_hints
 
 import numpy as np
 
+from connectx.runtime.instructions import teach_numba_instructions
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Element = TypeVar("Element")
+Bitboard = Annotated[int, "as wide as the board"]
 
 # Kernels never allocate, so reference counting (`_nrt`) would be pure overhead.
 JIT_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": True}
@@ -28,15 +31,15 @@ class Buffer(Protocol[Element]):
     def __setitem__(self, index: int, element: Element) -> None: ...
 
 
-def record_dtype(record: type) -> np.dtype:
+def record_dtype(record: type, bitboard: Any = np.int64) -> np.dtype:
     """A kernel's record is an instance of that class when interpreted, and of this when compiled.
 
-    An array in it is annotated with its shape, and holds float32.
+    An array in it is annotated with its element's type and its shape.
     """
-    scalars = {int: np.int64, float: np.float64}
+    scalars = {int: np.int64, float: np.float64, Bitboard: bitboard}
     return np.dtype(
         [
-            (name, scalars[kind]) if kind in scalars else (name, np.float32, *kind.__metadata__)
+            (name, scalars[kind]) if kind in scalars else (name, *kind.__metadata__)
             for name, kind in get_type_hints(record, include_extras=True).items()
         ]
     )
@@ -46,22 +49,6 @@ def kernel(function: Function) -> Function:
     """Let compiled code call `function`."""
     UNREGISTERED_KERNELS.append(function)
     return function
-
-
-def count_bits(bits: int) -> int:
-    return bits.bit_count()
-
-
-def bit_length(bits: int) -> int:
-    return bits.bit_length()
-
-
-def lowest_bit_index(bits: int) -> int:
-    return (bits & -bits).bit_length() - 1
-
-
-def prefetch(array: Any, index: int) -> None:
-    """Start loading `array[index]` into the cache. The interpreter has no use for the hint."""
 
 
 def compile_entry(entry: Function, cache_key: str = "") -> Function:
@@ -113,36 +100,3 @@ def kernel_compiler() -> type:
             super().__init__(typing_context, target_context, library, *rest)
 
     return KernelCompiler
-
-
-@functools.cache
-def teach_numba_instructions() -> None:
-    """Compile the three bit counts and `prefetch` to one machine instruction each."""
-    from numba import types
-    from numba.core.cgutils import false_bit, true_bit
-    from numba.extending import lower_builtin, type_callable
-
-    def teach(function: Callable[[int], int], emit: Callable[[Any, Any], Any]) -> None:
-        type_callable(function)(lambda _: lambda bits: types.int64)
-        lower_builtin(function, types.int64)(lambda _, builder, __, args: emit(builder, args[0]))
-
-    teach(count_bits, lambda code, bits: code.ctpop(bits))
-    teach(bit_length, lambda code, bits: code.sub(bits.type(64), code.ctlz(bits, false_bit)))
-    teach(lowest_bit_index, lambda code, bits: code.cttz(bits, true_bit))
-    type_callable(prefetch)(lambda _: lambda array, index: types.none)
-    lower_builtin(prefetch, types.Array, types.int64)(emit_prefetch)
-
-
-def emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    from llvmlite import ir
-    from numba.core import cgutils
-
-    array, index = arguments
-    data = context.make_array(signature.args[0])(context, builder, array).data
-    address = builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
-    for_reading, keep_close, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-    operands = [address, for_reading, keep_close, is_data]
-    prototype = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-    instruction = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-    builder.call(instruction, operands)
-    return context.get_dummy_value()

@@ -14,7 +14,7 @@ from connectx.models.defence import DEFENCE_FILE, read_defence
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.solver.machine_code import CPU_FEATURES
-from connectx.submission.machine_code import shipped_machine_code
+from connectx.shipped_code import shipped_machine_code
 from connectx.submission.modules import ENTRY, GUARDED_ENTRY, modules_in_order
 from connectx.submission.records import sha256_of
 

@@ -58,7 +58,7 @@ def turn_at(lock: threading.Lock) -> Iterator[bool]:
 
 
 def needs_compiling(shape: Shape) -> bool:
-    return shape.fits_word and shape not in COMPILED_SHAPES
+    return shape.compiles and shape not in COMPILED_SHAPES
 
 
 def compile_solver(shape: Shape) -> Iterator[None]:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from connectx.runtime.double_words import DOUBLE_WORD, to_double_words
 from connectx.runtime.rules.board import (
     Shape,
     all_line_starts,
@@ -35,6 +36,11 @@ class Batch:
     def joining(cls, batches: Sequence["Batch"]) -> "Batch":
         mine = np.concatenate([batch.mine for batch in batches])
         return cls(batches[0].shape, mine, np.concatenate([batch.theirs for batch in batches]))
+
+    @classmethod
+    def of_records(cls, shape: Shape, records: np.ndarray) -> Self:
+        """From their fields `mine` and `theirs`."""
+        return cls(shape, *(bitboards_from_words(shape, records[f]) for f in ("mine", "theirs")))
 
     def __len__(self) -> int:
         return len(self.mine)
@@ -116,6 +122,15 @@ def bitboards_from_bytes(shape: Shape, data: np.ndarray) -> np.ndarray:
         return data.view("<i8")[..., 0]
     boards = [int.from_bytes(row.tobytes(), "little") for row in data.reshape(-1, data.shape[-1])]
     return bitboards(shape, boards).reshape(data.shape[:-1])
+
+
+def bitboards_to_words(shape: Shape, boards: np.ndarray) -> np.ndarray:
+    """A new row of them, as records hold them and compiled code takes them."""
+    return to_double_words(boards) if shape.word == DOUBLE_WORD else boards.copy()
+
+
+def bitboards_from_words(shape: Shape, words: np.ndarray) -> np.ndarray:
+    return bitboards_from_bytes(shape, words[..., None].view(np.uint8))
 
 
 @functools.cache

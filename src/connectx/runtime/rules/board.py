@@ -17,9 +17,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from connectx.runtime.double_words import DOUBLE_WORD, DoubleWord
 from connectx.runtime.jit import kernel
 
-WORD_BITS = 63  # what a signed machine word holds
+WORD_BITS, DOUBLE_WORD_BITS = 63, 127  # what they hold, apart from the sign
 UP = 1  # the shift from a cell to the one above it
 
 Bits = TypeVar("Bits", int, np.ndarray)  # one bitboard, or an array of them
@@ -34,8 +35,10 @@ class Shape(NamedTuple):
     cells: int
     stride: int  # bits a column
     bits: int
+    spare_bits: int  # in the word or double word that holds them
     score_bits: int  # enough for any number from 0 to twice `cells`
     bottom: int
+    first_column: int
     everywhere: int
     top_rows: int  # the top row and every second row below it
     across: int  # shifts to the next cell of a line
@@ -54,11 +57,25 @@ class Shape(NamedTuple):
     def fits_word(self) -> bool:
         return self.bits <= WORD_BITS
 
+    @property
+    def compiles(self) -> bool:
+        """A larger board stays with the interpreter, and its unbounded integers."""
+        return self.bits <= DOUBLE_WORD_BITS
+
+    @property
+    def word(self) -> np.dtype:
+        """How kernels store a bitboard."""
+        if self.fits_word:
+            return np.dtype(np.int64)
+        return DOUBLE_WORD if self.compiles else np.dtype(object)
+
 
 @functools.cache
 def board_shape(rows: int = 6, columns: int = 7, inarow: int = 4) -> Shape:
     inarow = min(inarow, max(rows, columns) + 1)  # all lines too long to fit are the same game
     stride = rows + 1
+    bits = stride * columns
+    mask, room = (int, WORD_BITS) if bits <= WORD_BITS else (DoubleWord, DOUBLE_WORD_BITS)
     bottom = sum(1 << column * stride for column in range(columns))
     # A direction in which no line fits repeats the vertical one, which keeps every shift in range.
     diagonals_fit = inarow <= min(rows, columns)
@@ -68,11 +85,13 @@ def board_shape(rows: int = 6, columns: int = 7, inarow: int = 4) -> Shape:
         inarow=inarow,
         cells=rows * columns,
         stride=stride,
-        bits=stride * columns,
+        bits=bits,
+        spare_bits=room - bits,
         score_bits=(2 * rows * columns).bit_length(),
-        bottom=bottom,
-        everywhere=bottom * ((1 << rows) - 1),
-        top_rows=sum(bottom << row for row in range(rows - 1, -1, -2)),
+        bottom=mask(bottom),
+        first_column=mask((1 << rows) - 1),
+        everywhere=mask(bottom * ((1 << rows) - 1)),
+        top_rows=mask(sum(bottom << row for row in range(rows - 1, -1, -2))),
         across=stride if inarow <= columns else UP,
         rising=stride + 1 if diagonals_fit else UP,
         falling=stride - 1 if diagonals_fit else UP,
@@ -84,7 +103,7 @@ LADDER = board_shape()
 
 @kernel
 def column_cells(shape: Shape, column: int) -> int:
-    return ((1 << shape.rows) - 1) << column * shape.stride
+    return shape.first_column << column * shape.stride
 
 
 @kernel
@@ -169,7 +188,7 @@ def sensible_cells(shape: Shape, stones: Bits, my_threats: Bits, their_threats: 
 
 @kernel
 def mirror_image(shape: Shape, bits: Bits) -> Bits:
-    column_and_spare = (1 << shape.stride) - 1
+    column_and_spare = shape.first_column << UP | 1
     image = bits & 0
     for column in range(shape.columns):
         image = (image << shape.stride) | ((bits >> column * shape.stride) & column_and_spare)

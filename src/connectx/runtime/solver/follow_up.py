@@ -12,10 +12,12 @@ gets every upper cell (F), and the mover at most the rest (m):
     F m o m F F F
     m x o x m m m
 
-If that leaves the mover no line, the mover cannot win, and loses if it gives the follower one.
+If that leaves the mover no line, the mover cannot win, and loses if it gives the follower one. The
+cells above the follower's threats are then never played, which says how soon.
 """
 
-from connectx.runtime.jit import kernel, lowest_bit_index
+from connectx.runtime.instructions import count_bits, lowest_bit_index
+from connectx.runtime.jit import kernel
 from connectx.runtime.rules.board import (
     UP,
     Shape,
@@ -28,8 +30,10 @@ from connectx.runtime.rules.board import (
 
 
 @kernel
-def follow_up_ceiling(shape: Shape, mine: int, theirs: int, their_threats: int, ply: int) -> int:
-    """An upper bound on the mover's score: -1, 0, or `shape.cells` if the rule proves nothing."""
+def follow_up_refutes(
+    shape: Shape, mine: int, theirs: int, their_threats: int, ply: int, target: int
+) -> bool:
+    """Does the rule prove that the mover's score is below `target`?"""
     stones = mine | theirs
     covered = shape.everywhere & ~stones & ~playable_cells(shape, stones)
     upper_cells = shape.top_rows
@@ -38,18 +42,23 @@ def follow_up_ceiling(shape: Shape, mine: int, theirs: int, their_threats: int, 
         # the game. That column is then paired from the threat down.
         anchors = their_threats & covered & ~shape.top_rows
         if not anchors:
-            return shape.cells if has_room_for_line(shape, theirs, their_threats) else 0
+            return target > 0 and not has_room_for_line(shape, theirs, their_threats)
         upper_cells ^= column_cells(shape, lowest_bit_index(anchors) // shape.stride)
     followers = theirs | (covered & upper_cells)
-    movers = cells_up_to(shape, their_threats & followers) & ~followers
-    if (
-        line_starts(shape, movers, UP)
-        | earlier_lines(shape, movers, followers, shape.across)
-        | earlier_lines(shape, movers, followers, shape.rising)
-        | earlier_lines(shape, movers, followers, shape.falling)
-    ):
-        return shape.cells
-    return -1 if all_line_starts(shape, followers) else 0
+    in_play = cells_up_to(shape, their_threats & followers)
+    stones_never_played = (shape.cells - count_bits(in_play)) >> 1
+    if target < -stones_never_played or has_line_first(shape, in_play & ~followers, followers):
+        return False
+    return target > 0 or all_line_starts(shape, followers) != 0
+
+
+@kernel
+def has_line_first(shape: Shape, movers: int, followers: int) -> bool:
+    if earlier_lines(shape, movers, followers, shape.across):  # by far the likeliest
+        return True
+    rising = earlier_lines(shape, movers, followers, shape.rising)
+    falling = earlier_lines(shape, movers, followers, shape.falling)
+    return rising | falling | line_starts(shape, movers, UP) != 0
 
 
 @kernel

@@ -3,7 +3,15 @@
 From a position and the question put to it, the guide forecasts whether the answer is yes, and how
 many nodes a no would take to prove. It only orders moves: a bad forecast costs time, not an answer.
 
-Its inputs are a few set bits, so the first layer is a sum of rows, most of them shared by siblings.
+It is an n-tuple network with one hidden layer. Each line, each column and the question is a tuple,
+whose state is a small code. Each code has a row of weights, and the layer is the sum of those rows:
+
+    line      its four cells in base 3: empty 0, first player 1, second player 2
+    column    its height
+    question  the first player's target
+
+A line that neither side can complete shares the row of zeros, so dead stones are out of sight. A
+move changes only the tuples through its cell, so siblings share the rest of the sum.
 """
 
 from collections.abc import Mapping
@@ -11,29 +19,35 @@ from typing import Annotated
 
 import numpy as np
 
-from connectx.runtime.jit import kernel, lowest_bit_index, record_dtype
-from connectx.runtime.rules.board import LADDER, Bits
-from connectx.runtime.solver.node import Node, move_between
+from connectx.runtime.instructions import as_word, lowest_bit_index
+from connectx.runtime.jit import kernel, record_dtype
+from connectx.runtime.rules.board import LADDER
+from connectx.runtime.solver.node import Node
 
-GUIDED_PLIES = 19  # deeper subtrees are too small to repay a forecast
+GUIDED_DEPTH = 21  # subtrees of less depth are too small to repay a forecast
 GUIDE_WIDTH = 128
-GUIDE_HEAD = 32
-MOVER_STONES, OTHER_STONES, MOVER_THREATS, OTHER_THREATS, QUESTION = GUIDE_PLANES = range(5)
+GUIDE_ROWS = 1554
+LINES, LINE_CODES, MOST_TUPLES_A_CELL = 69, 3**4, 14
+QUESTION = LINES + LADDER.columns  # the last tuple
+TUPLES = QUESTION + 1
+QUESTION_ZERO = LADDER.cells // 2  # the code for a target of 0
+GUIDE_HEADS = 4  # for each side to move, attacking and defending
 YES_LOGIT, LOG2_COST = GUIDE_OUTPUTS = range(2)
-QUESTION_ZERO = LADDER.bits // 2  # the bit that stands for a target of 0
 LOG2_E = 1.442695
 SOFTPLUS_REACH = 5.545  # further from 0 than this, the curve is taken for its asymptotes
 
 
 class Guide:
-    # Odd and even plies each have a first layer: parity decides most Connect Four endings.
-    first: Annotated[np.ndarray, (2, len(GUIDE_PLANES), LADDER.bits, GUIDE_WIDTH)]
-    second: Annotated[np.ndarray, (GUIDE_HEAD, GUIDE_WIDTH)]
-    second_bias: Annotated[np.ndarray, (GUIDE_HEAD,)]
-    shared_sum: Annotated[np.ndarray, (GUIDE_WIDTH,)]  # scratch space
-    hidden: Annotated[np.ndarray, (GUIDE_WIDTH,)]  # scratch space
-    third: Annotated[np.ndarray, (len(GUIDE_OUTPUTS), GUIDE_HEAD)]
-    third_bias: Annotated[np.ndarray, (len(GUIDE_OUTPUTS),)]
+    rows: Annotated[np.ndarray, np.int16, (GUIDE_ROWS, GUIDE_WIDTH)]
+    heads: Annotated[np.ndarray, np.float32, (GUIDE_HEADS, len(GUIDE_OUTPUTS), GUIDE_WIDTH)]
+    shared_sum: Annotated[np.ndarray, np.int16, (GUIDE_WIDTH,)]  # scratch space
+    hidden: Annotated[np.ndarray, np.int16, (GUIDE_WIDTH,)]  # scratch space
+    biases: Annotated[np.ndarray, np.float32, (GUIDE_HEADS, len(GUIDE_OUTPUTS))]
+    row_of: Annotated[np.ndarray, np.uint16, (TUPLES, LINE_CODES)]
+    digits: Annotated[np.ndarray, np.uint8, (2, LADDER.bits, TUPLES)]  # what a stone adds to codes
+    tuples_through: Annotated[np.ndarray, np.uint8, (LADDER.bits, MOST_TUPLES_A_CELL)]
+    tuple_counts: Annotated[np.ndarray, np.uint8, (LADDER.bits,)]
+    codes: Annotated[np.ndarray, np.uint8, (TUPLES,)]  # scratch space
 
 
 GUIDE_FIELDS = record_dtype(Guide)
@@ -48,51 +62,68 @@ def guide_records(weights: Mapping[str, np.ndarray]) -> np.ndarray:
 
 
 @kernel
-def question_bit(target: Bits) -> Bits:
-    return 1 << (target + QUESTION_ZERO)
+def head_for(ply: int, target: int) -> int:
+    return 2 * (ply & 1) + (target > 0)
 
 
 @kernel
-def add_rows(total: np.ndarray, rows: np.ndarray, bits: int, sign: int) -> None:
-    while bits:
-        row = lowest_bit_index(bits)
-        for unit in range(GUIDE_WIDTH):
-            total[unit] += np.float32(sign) * rows[row, unit]
-        bits &= bits - 1
+def set_codes(guide: Guide, mine: int, theirs: int, ply: int, target: int) -> None:
+    mover, codes = ply & 1, guide.codes
+    for each in range(TUPLES):
+        codes[each] = 0
+    add_digits(codes, guide.digits[mover], mine)
+    add_digits(codes, guide.digits[1 - mover], theirs)
+    codes[QUESTION] = QUESTION_ZERO + (1 - target if mover else target)
+
+
+@kernel
+def add_digits(codes: np.ndarray, digits: np.ndarray, stones: int) -> None:
+    while stones:
+        cell = lowest_bit_index(stones)
+        stones &= stones - 1
+        for each in range(TUPLES):
+            codes[each] += digits[cell, each]
 
 
 @kernel
 def prepare_forecasts(guide: Guide, parent: Node) -> None:
-    """Sum the rows that the children of `parent` share. Its mover is their other side."""
-    first, total = guide.first[(parent.ply + 1) & 1], guide.shared_sum
+    """Sum the rows of `parent`, from which its children's differ by a few."""
+    set_codes(guide, as_word(parent.mine), as_word(parent.theirs), parent.ply, parent.target)
+    total, rows = guide.shared_sum, guide.rows
     for unit in range(GUIDE_WIDTH):
         total[unit] = 0
-    question = question_bit(1 - parent.target)
-    planes = (parent.theirs, parent.mine, parent.their_threats, parent.my_threats, question)
-    for plane in range(len(planes)):
-        add_rows(total, first[plane], planes[plane], 1)
+    for each in range(TUPLES):
+        row = guide.row_of[each, guide.codes[each]]
+        for unit in range(GUIDE_WIDTH):
+            total[unit] += rows[row, unit]
 
 
 @kernel
-def refutation_cost(guide: Guide, parent: Node, child: Node) -> float:
-    """log2 of the nodes to prove that `child` answers no, over the chance that it does."""
-    first, hidden = guide.first[child.ply & 1], guide.hidden
-    stone = lowest_bit_index(move_between(parent, child))
+def refutation_cost(guide: Guide, parent: Node, move: int) -> float:
+    """log2 of the nodes to prove that the child answers no, over the chance that it does."""
+    add_stone(guide, parent.ply & 1, lowest_bit_index(move))
+    head = head_for(parent.ply + 1, 1 - parent.target)
+    yes_logit, log2_cost = guide.biases[head, YES_LOGIT], guide.biases[head, LOG2_COST]
     for unit in range(GUIDE_WIDTH):
-        hidden[unit] = guide.shared_sum[unit] + first[OTHER_STONES, stone, unit]
-    add_rows(hidden, first[OTHER_THREATS], child.their_threats ^ parent.my_threats, 1)
-    add_rows(hidden, first[MOVER_THREATS], child.my_threats ^ parent.their_threats, -1)
-
-    zero = np.float32(0)
-    yes_logit, log2_cost = guide.third_bias[YES_LOGIT], guide.third_bias[LOG2_COST]
-    for head in range(GUIDE_HEAD):
-        total = guide.second_bias[head]
-        for unit in range(GUIDE_WIDTH):
-            total += guide.second[head, unit] * (hidden[unit] if hidden[unit] > zero else zero)
-        if total > zero:
-            yes_logit += total * guide.third[YES_LOGIT, head]
-            log2_cost += total * guide.third[LOG2_COST, head]
+        active = np.float32(max(guide.hidden[unit], np.int16(0)))
+        yes_logit += active * active * guide.heads[head, YES_LOGIT, unit]
+        log2_cost += active * active * guide.heads[head, LOG2_COST, unit]
     return float(log2_cost + softplus_in_bits(yes_logit))
+
+
+@kernel
+def add_stone(guide: Guide, side: int, cell: int) -> None:
+    """Make `hidden` the sum for the prepared position with one more stone."""
+    hidden, rows = guide.hidden, guide.rows
+    for unit in range(GUIDE_WIDTH):
+        hidden[unit] = guide.shared_sum[unit]
+    for index in range(guide.tuple_counts[cell]):
+        each = guide.tuples_through[cell, index]
+        code = guide.codes[each]
+        old = guide.row_of[each, code]
+        new = guide.row_of[each, code + guide.digits[side, cell, each]]
+        for unit in range(GUIDE_WIDTH):
+            hidden[unit] += rows[new, unit] - rows[old, unit]
 
 
 @kernel

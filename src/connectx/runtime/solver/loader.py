@@ -42,7 +42,7 @@ class SolverLoader:
         """It waits for numba until the deadline at most."""
         if self.current is None or self.current.solver.shape != shape:
             self.current = Compilation(self.ready_made(shape), self.guide, self.compile_search)
-        if shape.fits_word and not isinstance(self.current.solver, CompiledSolver):
+        if shape.compiles and not isinstance(self.current.solver, CompiledSolver):
             self.current.await_until(deadline)
         return self.current.solver
 

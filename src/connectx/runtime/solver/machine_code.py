@@ -75,11 +75,11 @@ def executable(code: np.ndarray) -> NativeProve:
     return function
 
 
-def zeros_in_small_pages(size: int, dtype: type) -> np.ndarray:
-    """numpy asks for huge pages. The first few nodes would then page in the whole table at once,
-    which can take 150 ms, with no look at the clock.
+def zeros_in_small_pages(size: int, dtype: np.dtype) -> np.ndarray:
+    """numpy asks for huge pages. Whenever the table grew, a few nodes would then page in all the
+    new part at once, which can take 75 ms, with no look at the clock.
     """
-    memory = mmap.mmap(-1, size * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
+    memory = mmap.mmap(-1, size * dtype.itemsize, mmap.MAP_PRIVATE)
     with contextlib.suppress(OSError):  # a kernel without huge pages refuses the advice
         memory.madvise(mmap.MADV_NOHUGEPAGE)
     return np.frombuffer(memory, dtype)

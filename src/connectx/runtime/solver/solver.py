@@ -9,14 +9,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from connectx.runtime.double_words import to_double_words
+from connectx.runtime.jit import record_dtype
 from connectx.runtime.rules.board import LADDER, Shape, playable_cells
 from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import Book
 from connectx.runtime.solver.guide import guide_records
 from connectx.runtime.solver.native import NativeProve
-from connectx.runtime.solver.node import NODE_FIELDS, ROOT, Node, tree_size
-from connectx.runtime.solver.proof import OPEN, PROGRESS_FIELDS, YES, Progress, prove
-from connectx.runtime.solver.table import TABLE_ENTRIES
+from connectx.runtime.solver.node import OPEN, YES, Node, Option
+from connectx.runtime.solver.proof import PROGRESS_FIELDS, Progress, prove
+from connectx.runtime.solver.table import (
+    ENDGAME_ENTRIES,
+    MAIN_BITS,
+    MAIN_ENTRIES,
+    Regions,
+    main_bits_after,
+)
 
 LOSS, DRAW, WIN = -1, 0, 1
 COMPILED_SLICE = 20_000  # nodes between looks at the clock: a few milliseconds either way
@@ -44,8 +52,9 @@ class Solver:
 
     def __init__(self, shape: Shape, book: Book | None = None) -> None:
         self.shape, self.book = shape, book
-        self.table: Any = defaultdict(int)
-        self.tree: Any = defaultdict(Node)
+        self.table: Any = Regions(defaultdict(int), defaultdict(int), MAIN_BITS)
+        self.line: Any = defaultdict(Node)
+        self.options: Any = defaultdict(Option)
         self.progress: Any = Progress()
 
     @property
@@ -84,33 +93,42 @@ class Solver:
         """Is the mover's score at least `target`? Raises TimeoutError rather than guess."""
         if position.is_lost:
             return target <= -(position.empty_cells // 2 + 1)
-        my_threats = position.my_threats
-        if my_threats & playable_cells(self.shape, position.stones):
+        if position.my_threats & playable_cells(self.shape, position.stones):
             return target <= best_score(position)
         known = self.book.value(position) if self.book else None
         if known == DRAW or (known == WIN and target <= WIN) or (known == LOSS and target > LOSS):
             return known >= target
+        return self.search(position, target, limit)
 
-        _, mine, theirs = position
-        self.set_root(mine, theirs, my_threats, position.their_threats, position.ply, target)
+    def search(self, position: Position, target: int, limit: Limit) -> bool:
+        """The same, for a position that has no win in one."""
+        self.ask(position, target)
+        return self.answer(limit)
+
+    def ask(self, position: Position, target: int) -> None:
+        boards = (position.mine, position.theirs, position.my_threats, position.their_threats)
+        self.set_root(boards, position.ply, target)
+
+    def answer(self, limit: Limit) -> bool:
+        """After a TimeoutError, it can be called again to carry on."""
         while time.monotonic() < limit.deadline and self.nodes < limit.nodes:
             answer = self.advance()
             if answer != OPEN:
                 return answer == YES
         raise TimeoutError
 
-    def set_root(self, *fields: int) -> None:
-        vars(self.tree[ROOT]).update(zip(ROOT_FIELDS, fields, strict=True))
-        self.progress.at = ROOT
+    def set_root(self, boards: tuple[int, ...], ply: int, target: int) -> None:
+        vars(self.line[ply]).update(zip(ROOT_FIELDS, (*boards, ply, target), strict=True))
+        self.progress.root = self.progress.at = ply
 
     def advance(self, nodes: int = INTERPRETED_SLICE) -> int:
         self.progress.pause_at = self.nodes + nodes
-        return prove(self.shape, self.table, self.tree, [], [], self.progress)
+        return prove(self.shape, self.table, [], self.line, self.options, [], [], self.progress)
 
     def forget(self) -> None:
         """Start afresh, so that node counts do not depend on earlier searches."""
-        self.table.clear()
-        self.tree.clear()
+        for memory in (self.table.main, self.table.endgames, self.line):
+            memory.clear()
 
 
 class CompiledSolver(Solver):
@@ -125,39 +143,51 @@ class CompiledSolver(Solver):
         zeros: Callable[..., np.ndarray] = np.zeros,
     ) -> None:
         self.shape, self.native_prove, self.book = shape, native_prove, book
-        self.table = zeros(TABLE_ENTRIES, np.int64)
-        self.tree = np.zeros(tree_size(shape), NODE_FIELDS)
-        self.root = self.tree[ROOT_FIELDS]
+        self.main, self.endgames = (zeros(n, shape.word) for n in (MAIN_ENTRIES, ENDGAME_ENTRIES))
+        self.forgot_at = 0  # in `nodes`
+        self.claims = np.zeros(0, np.int64)
+        self.line = np.zeros(shape.cells + 1, record_dtype(Node, shape.word))
+        self.options = np.zeros(shape.cells * shape.columns, record_dtype(Option, shape.word))
+        self.roots = self.line[ROOT_FIELDS]
         self.guides = guide_records(guide if guide and shape == LADDER else {})
         self.progresses = np.zeros(1, PROGRESS_FIELDS)
         self.progress = self.progresses[0]
-        self.use_journal(np.zeros(0, NODE_FIELDS))
+        self.journal = self.line[:0]
+        self.use_arrays()
 
-    def use_journal(self, journal: np.ndarray) -> None:
+    def use_arrays(self, **replacements: np.ndarray) -> None:
         """The native code is given bare addresses, so no array may be replaced in any other way."""
-        self.journal = journal
-        arrays = (self.table, self.tree, self.guides, journal, self.progresses)
-        self.arguments = [*(array.ctypes.data for array in arrays), len(self.guides), len(journal)]
+        vars(self).update(replacements)
+        search = (self.line, self.options, self.guides, self.journal, self.progresses)
+        arrays = (self.main, self.endgames, self.claims, *search)
+        lengths = map(len, (self.claims, self.guides, self.journal))
+        self.arguments = [*(array.ctypes.data for array in arrays), *lengths]
 
     @property
     def nodes(self) -> int:
         return int(self.progress["nodes"])
 
-    def set_root(self, *fields: int) -> None:
-        self.root[ROOT] = fields
-        self.progress["at"] = ROOT
+    def set_root(self, boards: tuple[int, ...], ply: int, target: int) -> None:
+        words = boards if self.shape.fits_word else to_double_words(boards)
+        self.roots[ply] = (*words, ply, target)
+        self.progress["root"] = self.progress["at"] = ply
 
     def advance(self, nodes: int = COMPILED_SLICE) -> int:
         self.progress["pause_at"] = self.nodes + nodes
+        self.progress["main_bits"] = self.main_bits()
         return self.native_prove(*self.arguments)
 
+    def main_bits(self) -> int:
+        return main_bits_after(self.shape, self.nodes - self.forgot_at)
+
     def forget(self) -> None:
-        self.table.fill(0)
-        self.tree.fill(0)
+        for memory in (self.main[: 2 << self.main_bits()], self.endgames, self.line):
+            memory.view(np.uint8).fill(0)
+        self.forgot_at = self.nodes
 
     def keep_journal(self, before_ply: int, exploring: bool = False) -> None:
         """From now on, note the nodes that searches answer: they are training labels."""
-        self.use_journal(np.zeros(JOURNAL_NODES, NODE_FIELDS))
+        self.use_arrays(journal=np.zeros(JOURNAL_NODES, self.line.dtype))
         self.progress["log_before"], self.progress["exploring"] = before_ply, exploring
 
     def take_journal(self) -> np.ndarray:

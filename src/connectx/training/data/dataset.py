@@ -19,6 +19,7 @@ from connectx.models.store import shipped_network
 from connectx.oracle import move_values, shared_solver
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER, Shape, board_shape
+from connectx.runtime.rules.position import Position
 from connectx.runtime.solver.book import BOOK_PLIES
 from connectx.settings import BoardSettings, setting
 from connectx.system.formats import write_arrays
@@ -134,7 +135,7 @@ def ladder_games(rng: np.random.Generator) -> Batch:
         logits = shipped_network().evaluate(positions).logits
         return POLICY_SCALE * (logits - logits.max(axis=1, keepdims=True))
 
-    positions, _ = play_games(LADDER, judge, GAMES_A_JOB, rng)
+    positions, _ = play_games(Batch.of([Position(LADDER)] * GAMES_A_JOB), judge, rng)
     plies = positions.plies
     chances = np.where(plies < BOOK_PLIES, 1, COST_GROWTH ** (plies - FIRST_CHEAP_PLY))
     return positions[rng.random(len(positions)) < chances]

@@ -62,6 +62,8 @@ def forest_kernels(shape: Shape) -> tuple[Callable[..., int], Callable[..., None
             expand_leaf(shape, forest, leaves[index], policies[index], values[index])
             back_up(shape, forest, leaves[index])
 
+    if not shape.fits_word:  # the forest's arrays then hold Python's integers
+        return find_leaves, expand_leaves
     return compiled_for(shape, find_leaves), compiled_for(shape, expand_leaves)
 
 

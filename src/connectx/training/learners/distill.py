@@ -16,11 +16,11 @@ from connectx.models.backend import Model, keras
 from connectx.models.train_step import TrainStep
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.batch import Batch
-from connectx.runtime.rules.board import WORD_BITS, canonical_key, mirror_image
+from connectx.runtime.rules.board import DOUBLE_WORD_BITS, mirror_image
 from connectx.runtime.solver.solver import DRAW, LOSS, WIN
 from connectx.settings import setting
 from connectx.system.jobs import Workers
-from connectx.training.data.labels import LABEL_FIELDS, Labels, label_games
+from connectx.training.data.labels import Labels, label_fields, label_games
 from connectx.training.data.pipeline import Pipeline
 from connectx.training.data.ring_buffer import RingBuffer
 from connectx.training.learners.base import JobSettings, Learner, NetworkSettings
@@ -43,10 +43,10 @@ class DistillSettings(JobSettings, NetworkSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.shape.fits_word:
+        if not self.shape.compiles:
             raise ConnectXError(
                 f"distill needs the compiled solver, so (rows + 1) x columns must be at most"
-                f" {WORD_BITS}, not {self.shape.bits}"
+                f" {DOUBLE_WORD_BITS}, not {self.shape.bits}"
             )
 
 
@@ -59,7 +59,7 @@ class Distill(Learner):
         self.settings = settings
         self.held_out_keys = held_out_keys(settings.shape)
         self.memories = {
-            name: RingBuffer(int(settings.memory * share), LABEL_FIELDS)
+            name: RingBuffer(int(settings.memory * share), label_fields(settings.shape))
             for name, share in BATCH_SHARES.items()
         }
         self.pipeline = Pipeline[Labels](workers, settings.jobs, settings.seed)
@@ -81,7 +81,7 @@ class Distill(Learner):
 
     def add_labels(self, found: Labels) -> None:
         for name, labels in found._asdict().items():
-            keys = canonical_key(self.settings.shape, labels["mine"], labels["theirs"])
+            keys = Batch.of_records(self.settings.shape, labels).keys
             self.memories[name].add(labels[~np.isin(keys, self.held_out_keys)])
 
     def sample(self, rng: np.random.Generator) -> np.ndarray:
@@ -114,7 +114,8 @@ def training_batch(
 ) -> list[np.ndarray]:
     """Inputs, and targets for the policy and the outcome. Half are mirrored."""
     shape, flip = network.shape, rng.random(len(labels)) < 0.5
-    sides = np.array([labels["mine"], labels["theirs"]])
+    given = Batch.of_records(shape, labels)
+    sides = np.array([given.mine, given.theirs])
     positions = Batch(shape, *np.where(flip, mirror_image(shape, sides), sides))
 
     good = labels["good_moves"][:, None] >> np.arange(shape.columns) & 1

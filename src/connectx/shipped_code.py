@@ -6,15 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from connectx import assets
+from connectx.compiling import digest_of
 from connectx.errors import ConnectXError
 from connectx.runtime.solver.machine_code import CPU_FEATURES
-from connectx.submission.modules import modules_in_order
-from connectx.submission.records import sha256_of
 from connectx.system.formats import read_arrays, write_arrays
 from connectx.system.shell import command_line
 
 TRIPLE, CPU = "x86_64-unknown-linux-gnu", "x86-64"
 FEATURES = ",".join(f"+{name}" for name in CPU_FEATURES.values())
+SOLVER_SOURCES = ("*.py", "rules/*.py", "solver/*.py")  # the import rules let it use no others
+
+
+class StaleCodeError(ConnectXError):
+    pass
 
 
 class MachineCode(NamedTuple):
@@ -33,8 +37,7 @@ class MachineCode(NamedTuple):
 
 def source_digest() -> str:
     """Of all that the code follows from, apart from the compiler."""
-    lines = [line for module in modules_in_order("solver.native") for line in module.lines]
-    return sha256_of("\n".join([TRIPLE, CPU, FEATURES, *lines]).encode())[:16]
+    return digest_of(*SOLVER_SOURCES, salt=f"{TRIPLE} {CPU} {FEATURES}")
 
 
 def shipped_machine_code() -> MachineCode:
@@ -42,5 +45,5 @@ def shipped_machine_code() -> MachineCode:
     shipped = MachineCode.read(assets.MACHINE_CODE)
     if shipped.kernels != source_digest():
         rebuild = command_line("connectx", "machine-code")
-        raise ConnectXError(f"the solver has changed since {assets.MACHINE_CODE}; run `{rebuild}`")
+        raise StaleCodeError(f"the solver has changed since {assets.MACHINE_CODE}; run `{rebuild}`")
     return shipped
