@@ -56,6 +56,10 @@ class Exam:
     def choice_matters(self) -> np.ndarray:
         return np.any(~self.good_moves & (self.scores != FULL_COLUMN), axis=1)
 
+    def first(self, most: int | None) -> "Exam":
+        """Of an exam whose positions are all scored alike."""
+        return Exam(self.positions[:most], self.scores[:most], self.only_valued)
+
     def moves_of(self, network: Network) -> np.ndarray:
         return network.move_scores(self.positions).argmax(axis=1)
 
@@ -84,10 +88,21 @@ class Exam:
         write_arrays(path, assets.GRADING_SET_VERSION, arrays, compress=True)
 
 
+def read_exam(path: Path, only_valued: bool = False) -> Exam:
+    arrays = read_arrays(path, assets.GRADING_SET_VERSION)
+    positions = Batch(LADDER, arrays["mine"], arrays["theirs"])
+    return Exam(positions, arrays["scores"], np.bool(only_valued))
+
+
 @functools.cache
 def built_in_exam() -> Exam:
-    arrays = read_arrays(assets.GRADING_SET, assets.GRADING_SET_VERSION)
-    return Exam(Batch(LADDER, arrays["mine"], arrays["theirs"]), arrays["scores"])
+    return read_exam(assets.GRADING_SET)
+
+
+@functools.cache
+def hard_exam(shape: Shape) -> Exam | None:
+    """Early positions with one good move among many. Only the ladder's board has one."""
+    return read_exam(assets.HARD_GRADING_SET, only_valued=True) if shape == LADDER else None
 
 
 @functools.cache
@@ -102,7 +117,8 @@ def standard_exam(shape: Shape) -> Exam:
 
 def held_out_keys(shape: Shape) -> np.ndarray:
     """A network plays by judging children, so those are held out too. Keys cover mirror images."""
-    positions = standard_exam(shape).positions
+    exams = filter(None, (standard_exam(shape), hard_exam(shape)))
+    positions = Batch.joining([exam.positions for exam in exams])
     both = Batch.joining([positions, positions.children()[positions.legal_moves()]])
     return np.unique(both.keys)
 

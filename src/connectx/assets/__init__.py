@@ -14,6 +14,7 @@ GUIDE = FOLDER / "guide.npz"
 MACHINE_CODE = FOLDER / "machine_code.npz"
 WEIGHTS = FOLDER / "weights"
 GRADING_SET = FOLDER / "grading.npz"
+HARD_GRADING_SET = FOLDER / "hard_grading.npz"
 DEFENCE = FOLDER / "defence"
 RIVALS = FOLDER / "rivals"  # a folder for each of their networks
 QUICKEST_BOOK = RIVALS / "quickest_book.npz"
