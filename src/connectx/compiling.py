@@ -1,7 +1,7 @@
 """Compiling kernels for the tools, which unlike a packed file can keep machine code on disk."""
 
 import functools
-import hashlib
+import zlib
 from pathlib import Path
 
 from connectx import runtime
@@ -14,7 +14,7 @@ def digest_of(*patterns: str, salt: str = "") -> str:
     """Of the runtime's source files that match."""
     folder = Path(runtime.__file__).parent
     sources = [path.read_text("utf-8") for each in patterns for path in sorted(folder.glob(each))]
-    return hashlib.sha256("".join([salt, *sources]).encode()).hexdigest()[:16]
+    return f"{zlib.crc32(''.join([salt, *sources]).encode()):08x}"  # hashlib is slow to load
 
 
 @functools.cache

@@ -3,11 +3,13 @@ import json
 import numpy as np
 import pytest
 
-from connectx.analysis.exam import built_in_exam, make_exam
+from connectx.analysis.exam import built_in_exam, hard_exam, make_exam
 from connectx.matches.kaggle_env import replay_of
 from connectx.matches.players import load_player, say_once
+from connectx.oracle import move_values, shared_solver
 from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.runtime.rules.position import Position
+from connectx.runtime.solver.book import BOOK_PLIES
 from connectx.system.files import write_json
 from tests.helpers import after, minimax_scores, write_agent
 
@@ -25,6 +27,29 @@ def assert_scores_match_minimax(exam, most_empty_cells):
 def test_exams_hold_true_scores():
     assert_scores_match_minimax(built_in_exam(), 9)
     assert_scores_match_minimax(make_exam(board_shape(4, 4, 4), 50), 8)
+
+
+def test_the_hard_exam_has_one_good_move_in_each_position():
+    exam = hard_exam(LADDER)
+    assert (exam.good_moves.sum(axis=1) == 1).all()
+    solver = shared_solver(LADDER)
+    for position, values in zip(exam.positions[::100].positions(), exam.scores[::100], strict=True):
+        assert move_values(solver, position) == {m: values[m] for m in position.legal_moves()}
+
+
+def test_the_exams_hide_no_opening_from_training():
+    """A network that is never shown the book's main lines loses games there."""
+    exams = (built_in_exam(), hard_exam(LADDER))
+    assert min(exam.positions.plies.min() for exam in exams) > BOOK_PLIES + 1
+
+
+def test_the_default_report_has_the_hard_exam(cli, project):
+    arguments = ("grade", write_agent(project, LEFTMOST), "--limit", 50)
+    hard, exam = json.loads(cli(*arguments, "--json")[1])["hard"], hard_exam(LADDER).first(50)
+    leftmost = exam.positions.legal_moves().argmax(axis=1)
+    assert hard["good_moves"] == np.mean(leftmost == exam.scores.argmax(axis=1))
+    assert hard["chance"]["good_moves"] < 0.2 < 0.9 < hard["shipped"]["good_moves"]
+    assert "hard, by the shipped weights" in cli(*arguments)[1]
 
 
 def test_rates_are_counted_by_phase_and_mistakes_are_drawn(cli, project):

@@ -56,9 +56,8 @@ def test_batched_games_are_those_that_the_packed_file_plays(project, packed):
 def test_sharing_work_between_games_changes_none_of_them(network, monkeypatch):
     """Two of the players are twins, the openings differ in length, and each seating is split."""
     monkeypatch.setattr("connectx.matches.arena.BATCHED_GAMES", 4)
-    other = Network(
-        network.plan, network.arrays | {"dense_1_bias": -network.arrays["dense_1_bias"]}
-    )
+    bias = next(name for name in network.arrays if name.endswith("bias"))
+    other = Network(network.plan, network.arrays | {bias: network.arrays[bias] + 0.5})
     players = [ModelPlayer("same name", each, "network") for each in (network, other, network)]
     settings = ArenaSettings(games=10, opening_plies=1)
     openings, results = varied_openings(settings), play_round_robin(players, settings)

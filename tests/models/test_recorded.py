@@ -8,7 +8,7 @@ import pytest
 import connectx
 from connectx import assets
 from connectx.models.backend import keras
-from connectx.models.recorded import PARITY_FILE, recorded_model
+from connectx.models.recorded import PARITY_FILE, record_parity, recorded_model
 from connectx.models.store import read_network, write_network
 from connectx.runtime.network import encoding, layers, mirroring
 from connectx.submission import packing
@@ -101,7 +101,13 @@ def test_a_wrong_forward_pass_is_refused_in_spite_of_the_record(refusal, run, mo
     assert not Path("a.py").exists()
 
 
-def test_the_check_covers_the_folded_layer(monkeypatch):
-    assert recorded_model(assets.WEIGHTS)
+def test_the_check_covers_the_folded_layer(project, monkeypatch):
+    run = shutil.copytree(Path(__file__).parents[1] / "training/run-format-1", project / "mlp")
+    record_parity(run)
+    assert recorded_model(run)
     monkeypatch.setattr(mirroring, "mirror_twins", lambda _, features: np.arange(features))
-    assert not recorded_model(assets.WEIGHTS)
+    assert not recorded_model(run)
+
+
+def test_the_shipped_weights_have_a_record():
+    assert recorded_model(assets.WEIGHTS)

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from connectx.runtime.network.encoding import LAYOUTS, encode, line_matrix, planes_of
+from connectx.runtime.network.encoding import LAYOUTS, encode, planes_of
+from connectx.runtime.network.lines import halves, line_matrix, line_twins
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
-from tests.helpers import after
+from tests.helpers import after, random_position, shapes
 
 DEFINITIONS = {
     "raw": lambda board, mark: [board],
@@ -81,3 +84,38 @@ def test_the_ladder_has_69_lines_and_13_cross_the_centre():
     lines = line_matrix(LADDER).T
     assert lines.sum(axis=0).tolist() == [4] * 69
     assert lines.sum(axis=1).reshape(6, 7)[2].tolist() == [5, 8, 11, 13, 11, 8, 5]
+
+
+def mirror_halves(batch):
+    return planes_of(batch, "mirror-lines").reshape(2, -1, len(batch))
+
+
+@given(shapes(9), st.integers(0, 1000))
+def test_a_mirror_image_swaps_the_halves_of_mirror_lines(shape, seed):
+    batch = Batch.of([random_position(shape, shape.cells // part, seed)[0] for part in (1, 2, 3)])
+    assert np.array_equal(mirror_halves(batch)[::-1], mirror_halves(batch.mirrored()))
+
+
+def plain_prospects(position, mark):
+    """[3, lines] for one seat, cell by cell."""
+    board, lines = np.array(position.to_board()), line_matrix(LADDER).astype(bool)
+    playable = (board == 0) & (np.append(board[7:], [1] * 7) != 0)
+    threats = lines[lines @ (1 * (board == 3 - mark)) == 3].any(axis=0) & (board == 0)
+    out_of_reach = np.append(threats[7:], [False] * 7)
+    goes_to_second = (np.arange(42) // 7 % 2 == 0) & ~playable
+    for cells in lines:
+        stones, gaps = (board[cells] == mark).sum(), cells & (board == 0)
+        is_open = stones + gaps.sum() == 4
+        is_live = is_open and not out_of_reach[gaps].any()
+        readiness = max(stones + playable[gaps].sum() - 2, 0) / 2 * (is_live and stones >= 2)
+        is_promised = is_live and (goes_to_second[gaps] == (mark == 2)).all()
+        yield is_open * (stones + 1) / 3, readiness, is_promised * (stones + 1) / 3
+
+
+@given(st.integers(0, 40), st.integers(0, 1000))
+def test_the_prospects_of_lines_match_their_plain_definitions(plies, seed):
+    position = random_position(LADDER, plies, seed)[0]
+    found = mirror_halves(Batch.of([position]))[:, 1 + 4 * 24 :, 0].reshape(2, 3, 2, -1)
+    expected = np.array([list(plain_prospects(position, mark)) for mark in (1, 2)])
+    by_half = expected[:, halves(line_twins(LADDER))].transpose(1, 3, 0, 2)
+    assert found == pytest.approx(by_half)

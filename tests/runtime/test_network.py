@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from connectx import assets
 from connectx.models.export import game_positions
+from connectx.models.store import read_network
 from connectx.runtime.network.encoding import planes_of
 from connectx.runtime.network.mirroring import FOLDED_LAYOUT, FoldedLayer
 from connectx.runtime.network.network import Network
@@ -22,8 +24,11 @@ def test_a_folded_layer_gives_what_the_layer_would_for_each_view(shape, seed):
     assert FoldedLayer(shape, kernel, bias)(own) == pytest.approx(expected)
 
 
-def test_the_shipped_network_is_folded(network):
+@pytest.fixture(scope="module")
+def mlp():
+    network = read_network(assets.RIVALS / "weak")
     assert network.folded_layer
+    return network
 
 
 def with_skip_connection(plan):
@@ -35,8 +40,8 @@ def with_skip_connection(plan):
 @pytest.mark.parametrize(
     "vary", [dict, with_skip_connection, lambda plan: plan | {"symmetric": False}]
 )
-def test_repeats_and_mirror_images_score_as_they_would_alone(network, vary):
-    network, some = Network(vary(network.plan), network.arrays), game_positions(LADDER)[:32]
+def test_repeats_and_mirror_images_score_as_they_would_alone(mlp, vary):
+    network, some = Network(vary(mlp.plan), mlp.arrays), game_positions(LADDER)[:32]
     batch = Batch.joining([some, some.mirrored(), some])
     children = batch.children()[legal := batch.legal_moves()]
     views = [children, children.mirrored()] if network.plan["symmetric"] else [children]

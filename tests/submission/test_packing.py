@@ -168,7 +168,7 @@ def test_a_copy_of_a_runs_model_packs_like_the_run(cli, refusal, project, packed
     shutil.copy(assets.WEIGHTS / "model.keras", "copy.keras")
     cli("pack", "copy.keras", "--style", "network", "--out", "copy.py")
     assert (project / "copy.py").read_text() == packed["network"]
-    assert "records its input as tactical-lines" in refusal("pack", "copy.keras", "--input", "raw")
+    assert "records its input as mirror-lines" in refusal("pack", "copy.keras", "--input", "raw")
 
 
 def test_a_packed_file_names_its_run_as_text(cli, project):

@@ -1,10 +1,12 @@
 import numpy as np
 
+from connectx import assets
+from connectx.models.store import read_network
 from connectx.oracle import shared_solver
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
-from connectx.training.data.labels import Label, label_games, label_records
+from connectx.training.data.labels import Label, label_games, label_records, play_games
 from connectx.training.data.ring_buffer import RingBuffer
 from connectx.training.learners.distill import UNKNOWN, training_batch
 from tests.helpers import after, minimax_scores, sign
@@ -19,6 +21,27 @@ def test_labels_span_the_game_and_agree_with_minimax(network):
         values = {m: sign(s) for m, s in minimax_scores(Position(LADDER, mine, theirs)).items()}
         assert floor == ceiling == max(values.values())
         assert good_moves == sum(1 << move for move, value in values.items() if value == floor)
+
+
+def test_mistakes_are_the_children_of_positions_that_the_network_gets_wrong():
+    network = read_network(assets.RIVALS / "weak")
+    labels = label_games(network, 40, [2])
+    positions = Batch.of_records(LADDER, labels.played)
+    choices = network.move_scores(positions).argmax(axis=1)
+    wrong = positions[labels.played["good_moves"] >> choices & 1 == 0]
+    children = wrong.children()[wrong.legal_moves()]
+    assert 0 < len(wrong) < len(positions) / 4
+    kept = Batch.of_records(LADDER, labels.mistakes)
+    assert set(kept.keys) == set(children[~children.is_over].keys)
+
+
+def test_in_an_earnest_game_the_first_player_makes_its_best_moves(network):
+    starts, rng = Batch.of([Position(LADDER)] * 20), np.random.default_rng(0)
+    seen, scores = play_games(starts, network.move_scores, rng, earnest_share=1)
+    is_firsts = seen.plies % 2 == 0
+    after_best = seen[is_firsts].play(scores[is_firsts].argmax(axis=1))
+    assert set(seen[~is_firsts].keys) == set(after_best[~after_best.is_over].keys)
+    assert len(set(seen[seen.plies == 4].keys)) > 5
 
 
 def test_proof_labels_bound_the_true_value(network):

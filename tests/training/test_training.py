@@ -7,19 +7,20 @@ import numpy as np
 import pytest
 
 from connectx import assets
-from connectx.analysis.exam import built_in_exam
+from connectx.analysis.exam import built_in_exam, hard_exam
 from connectx.errors import ConnectXError
 from connectx.models.backend import keras
 from connectx.models.recent import newest_run
-from connectx.models.store import RUN_VERSION, read_network
+from connectx.models.store import read_network
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER, canonical_key
 from connectx.system.files import sole_use_of
 from connectx.system.formats import read_arrays
 from connectx.system.shell import command_line
-from connectx.training.learners.distill import Distill
+from connectx.training.learners.distill import BATCH_SHARES, Distill
 from connectx.training.runs.loop import train_run
 from connectx.training.runs.planning import plan_run
+from connectx.training.runs.run import CHECKPOINT_VERSION
 from tests.helpers import metrics_of
 from tests.processes import started
 
@@ -38,6 +39,7 @@ def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
     assert [row["round"] for row in metrics] == list(range(6))
     assert metrics[-1]["loss"] < 0.8 * metrics[0]["loss"]
     assert metrics[-1]["good_moves"] > 0.85  # random play makes about 0.7
+    assert metrics[-1]["chance_hard_good_moves"] < metrics[-1]["hard_good_moves"] < 0.85
     assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert "started with --width 32, not 64" in refusal("train", "--run", "first", "--width", 64)
 
@@ -45,9 +47,9 @@ def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
     assert packing["model"] == "the run build/runs/first"
     assert packing["network_good_moves"] == pytest.approx(metrics[-1]["good_moves"], abs=0.005)
 
-    state = read_arrays(folder / "checkpoint.npz", RUN_VERSION)
-    labels = np.concatenate([state[name] for name in ("played", "children", "proofs")])
-    exam = built_in_exam().positions
+    state = read_arrays(folder / "checkpoint.npz", CHECKPOINT_VERSION)
+    labels = np.concatenate([state[name] for name in BATCH_SHARES])
+    exam = Batch.joining([built_in_exam().positions, hard_exam(LADDER).positions])
     held_out = Batch.joining([exam, exam.mirrored(), exam.children()[exam.legal_moves()]])
     keys = canonical_key(LADDER, held_out.mine, held_out.theirs)
     assert not np.isin(canonical_key(LADDER, labels["mine"], labels["theirs"]), keys).any()
@@ -126,7 +128,9 @@ def test_neither_divergence_nor_a_full_disk_damages_a_run(project, monkeypatch):
         (["--minutes", "nan"], "--minutes must be a number from"),
         (["--minutes", "ten"], "invalid float value"),
         (["--game", "chess"], "distill learns only connectx"),
-        (["--rows", 12], "at most 63"),
+        (["--rows", 18], "at most 127"),
+        (["--architecture", "mirror", "--input", "raw"], "mirror needs mirror-lines"),
+        (["dqn", "--game", "snake", "--architecture", "mirror"], "only for connectx"),
         (["--run", "notes/file.txt/run"], "Not a directory"),
         (["--run", "./notes"], "is not a run, and is not empty"),
     ],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from connectx.analysis.saved_replays import NoReplay, replays_in
+from connectx.analysis.saved_replays import REPLAY_SUFFIXES, NoReplay, replays_in
 from connectx.errors import ConnectXError
 from connectx.matches.kaggle_env import GIVEN_PLIES_KEY
 from connectx.notation import positions_along, why_illegal
@@ -16,7 +16,6 @@ from connectx.settings import BoardSettings
 from connectx.system.files import read_bytes
 
 MAX_REPLAY_MEGABYTES = 50
-REPLAY_SUFFIXES = (".json", ".html", ".htm", ".ipynb")
 # What `validate`, `pack` and `submit` leave beside replays.
 OTHER_RECORDS = (".report.json", ".pack.json", "-logs.json", "upload.json")
 FAILURES = {

@@ -24,8 +24,9 @@ from connectx.system.formats import read_arrays, write_arrays
 from connectx.system.jobs import Workers
 from connectx.system.progress import tracked
 
-# Training leaves out an exam's positions and their children. Earlier ones are too few to spare.
-FIRST_EXAM_PLY = 6
+# Training leaves out an exam's positions and their children. Earlier ones are too few to spare: a
+# network that had never seen the main openings would lose real games there.
+FIRST_EXAM_PLY, FIRST_PLY_OFF_LADDER = 10, 6
 BLUNDER_RATES = (0.05, 0.15, 0.3, 0.6)  # one is drawn for each game
 POSITIONS_A_GAME = 3
 POSITIONS_A_JOB = 25
@@ -146,9 +147,9 @@ def scored_positions(job: tuple[Shape, int]) -> dict[Position, list[int]]:
     shape, seed = job
     rng, solver = random.Random(seed), shared_solver(shape)
     solver.forget()
+    first_ply = FIRST_EXAM_PLY if shape == LADDER else min(FIRST_PLY_OFF_LADDER, shape.inarow + 2)
     scored: dict[Position, list[int]] = {}
     for _ in range(GAMES_A_JOB):
-        first_ply = min(FIRST_EXAM_PLY, shape.inarow + 2)
         game = [position for position in fallible_game(solver, rng) if position.ply >= first_ply]
         for position in rng.sample(game, min(POSITIONS_A_GAME, len(game))):
             with contextlib.suppress(TimeoutError):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from connectx.analysis.exam import Exam, move_scores, standard_exam
+from connectx.analysis.exam import Exam, hard_exam, move_scores, standard_exam
 from connectx.analysis.position_files import Entry, read_positions
 from connectx.errors import ConnectXError
 from connectx.matches.forfeits import Forfeit
@@ -43,14 +43,16 @@ def grade_agent(
     player: Player, source: Path | list[Position] | None, settings: GradeSettings
 ) -> dict[str, Any]:
     exam = load_exam(source, settings.shape, settings.limit)
-    return grade_player(player, exam, settings.seed, settings.mistakes)
+    report = grade_player(player, exam, settings.seed, settings.mistakes) | {"hard": None}
+    if source is None and (hard := hard_exam(settings.shape)):
+        report["hard"] = grade_player(player, hard.first(settings.limit), settings.seed, mistakes=0)
+    return report
 
 
 def load_exam(source: Path | list[Position] | None, shape: Shape, most: int | None = None) -> Exam:
     """Those positions, solved where they have no scores; else the project's own."""
     if source is None:
-        exam = standard_exam(shape)
-        return Exam(exam.positions[:most], exam.scores[:most])
+        return standard_exam(shape).first(most)
     if isinstance(source, Path):
         entries = read_positions(source, shape)[:most]
     elif not (entries := [Entry(position, None, from_game=True) for position in source[:most]]):

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectx.analysis.episodes import REPLAY_SUFFIXES, read_episodes, replay_files
 from connectx.analysis.move_lines import MoveLines
+from connectx.analysis.saved_replays import REPLAY_SUFFIXES
 from connectx.errors import ConnectXError
 from connectx.notation import FULL_COLUMN, format_moves, position_from_board, position_from_moves
 from connectx.runtime.rules.board import Shape
@@ -50,6 +50,8 @@ def entries_in(path: Path, shape: Shape) -> Iterator[Entry]:
 
 def replay_entries(path: Path, shape: Shape) -> Iterator[Entry]:
     """Each unfinished position of the games, once."""
+    from connectx.analysis.episodes import read_episodes, replay_files
+
     entries: dict[Position, Entry] = {}
     for file in replay_files([path]):
         for episode in read_episodes(file):

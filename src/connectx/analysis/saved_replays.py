@@ -16,6 +16,7 @@ from connectx.errors import ConnectXError
 from connectx.settings import CONNECTX
 from connectx.system.files import decode_text, reading_json
 
+REPLAY_SUFFIXES = (".json", ".html", ".htm", ".ipynb")
 ASSIGNMENT = "window.kaggle = "
 ESCAPED_OBJECT = r"\{\s*&(?:amp;){0,2}(?:quot|#34|#x22);"
 RENDERING = re.compile(rf'{re.escape(ASSIGNMENT)}(?=\{{\s*"|{ESCAPED_OBJECT})')

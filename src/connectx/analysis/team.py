@@ -9,7 +9,6 @@ import functools
 import numbers
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -80,6 +79,8 @@ class Team(Solver):
 
     @contextlib.contextmanager
     def helping(self, position: Position, target: int) -> Iterator[None]:
+        from concurrent.futures import ThreadPoolExecutor
+
         is_done = threading.Event()
         self.claims.fill(0)
         with ThreadPoolExecutor(len(self.helpers)) as pool:

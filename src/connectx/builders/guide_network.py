@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from connectx.compiling import compiled_for
-from connectx.runtime.network.encoding import line_matrix
 from connectx.runtime.network.layers import OPERATIONS
+from connectx.runtime.network.lines import line_matrix
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import cell_bit_indices
 from connectx.runtime.solver.guide import (

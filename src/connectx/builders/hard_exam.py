@@ -5,7 +5,13 @@ import random
 
 import numpy as np
 
-from connectx.analysis.exam import POSITIONS_A_GAME, POSITIONS_A_JOB, Exam, fallible_game
+from connectx.analysis.exam import (
+    FIRST_EXAM_PLY,
+    POSITIONS_A_GAME,
+    POSITIONS_A_JOB,
+    Exam,
+    fallible_game,
+)
 from connectx.analysis.verdicts import FULL_EFFORT, near_ending
 from connectx.notation import FULL_COLUMN
 from connectx.oracle import move_values, shared_solver
@@ -16,8 +22,7 @@ from connectx.runtime.solver.solver import LOSS, Solver
 from connectx.system.jobs import Workers
 from connectx.system.progress import tracked
 
-# Training must leave these out, and the book's are too few to spare. Networks rarely err later.
-HARD_PLIES = range(9, 23)
+HARD_PLIES = range(FIRST_EXAM_PLY, 23)  # networks rarely err later
 LEAST_SAFE_MOVES = 4
 FIRST_SEED = 1_000_000  # so that the games are not those of the main exam
 

@@ -6,7 +6,7 @@ import importlib
 import os
 import signal
 import sys
-from concurrent.futures import BrokenExecutor
+from types import ModuleType
 
 from connectx.errors import ConnectXError, is_out_of_memory
 from connectx.system.signals import stops_as_interrupts, was_interrupted
@@ -53,9 +53,20 @@ def run_command(arguments: list[str]) -> int:
     name, *rest = arguments
     if name not in COMMANDS:
         raise ConnectXError(f"unknown command {name!r}; choose from {', '.join(COMMANDS)}")
-    succeeded = importlib.import_module(f"connectx.cli.{name.replace('-', '_')}").main(rest)
+    succeeded = load_command(name).main(rest)
     sys.stdout.flush()
     return FAILED if succeeded is False else 0
+
+
+def load_command(name: str) -> ModuleType:
+    """Importing is most of a short command, so it is spared what it does not need."""
+    if name == "solve" and "numpy" not in sys.modules:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting more doubles numpy's import
+    gc.disable()
+    try:
+        return importlib.import_module(f"connectx.cli.{name.replace('-', '_')}")
+    finally:
+        gc.enable()
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -75,6 +86,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 def cause_of(error: BaseException) -> str | None:
     """None if it is a fault in this program, whose traceback is then worth having."""
+    from concurrent.futures import BrokenExecutor
+
     if isinstance(error, BrokenExecutor):
         return "a worker process died, perhaps for lack of memory"
     if is_out_of_memory(error):

@@ -5,7 +5,8 @@ import webbrowser
 from pathlib import Path
 
 from connectx import assets
-from connectx.analysis.episodes import REPLAY_SUFFIXES, replay_files
+from connectx.analysis.episodes import replay_files
+from connectx.analysis.saved_replays import REPLAY_SUFFIXES
 from connectx.cli.agents import AGENT_HELP, add_agent_flags, player_from
 from connectx.cli.flags import Parser, at_least, given, settings_from
 from connectx.errors import ConnectXError

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from connectx.analysis.exam import Exam, standard_exam
+from connectx.analysis.exam import Exam, hard_exam, standard_exam
 from connectx.analysis.solving import plies_to_end
 from connectx.errors import ConnectXError
 from connectx.games.boards import BoardGame, Opponent, Reply
@@ -82,21 +82,25 @@ class ConnectXAssessor:
     """A board too large for the compiled solver is played only against `random`."""
 
     def __init__(self, game: ConnectX) -> None:
-        self.game, self.exam = game, game.exam()
+        exams = {"good_moves": game.exam(), "hard_good_moves": hard_exam(game.shape)}
+        self.game, self.exams = game, {name: exam for name, exam in exams.items() if exam}
         self.opponents = ["random", "negamax"] if game.shape.compiles else ["random"]
         self.baselines = self.measure_baselines()  # which also compiles, so assessing looks cheap
 
     def __call__(self, learned: Learned) -> dict[str, float]:
-        network = learned.network()
-        on_exam = {"good_moves": self.exam.good_move_rate(network)} if self.exam else {}
-        return self.win_rates(network) | on_exam | self.baselines
+        return self.measure(learned.network()) | self.baselines
+
+    def measure(self, network: Network) -> dict[str, float]:
+        on_exams = {name: exam.good_move_rate(network) for name, exam in self.exams.items()}
+        return self.win_rates(network) | on_exams
 
     def measure_baselines(self) -> dict[str, float]:
         rates = chance_rates(self.game, self.opponents)
+        for name, exam in self.exams.items():
+            rates[f"chance_{name}"] = float(exam.chance_of(exam.good_moves).mean())
         if shipped := shipped_network_for(self.game.shape):
-            rates |= {f"shipped_{name}": rate for name, rate in self.win_rates(shipped).items()}
-        on_exam = self.exam.baselines if self.exam else {}
-        return rates | {name: rate for name, rate in on_exam.items() if rate is not None}
+            rates |= {f"shipped_{name}": rate for name, rate in self.measure(shipped).items()}
+        return rates
 
     def win_rates(self, network: Network) -> dict[str, float]:
         def scores(states: np.ndarray) -> np.ndarray:

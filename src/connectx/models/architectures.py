@@ -11,6 +11,7 @@ import numpy as np
 from connectx.errors import ConnectXError
 from connectx.models.backend import Model, keras
 from connectx.models.layouts import grid_of, layout_size
+from connectx.runtime.network.lines import MIRROR_LAYOUT
 from connectx.runtime.rules.board import Shape
 from connectx.settings import Settings, setting
 
@@ -24,12 +25,35 @@ ATARI_LEAST_PIXELS = 36
 KerasTensor = Any
 
 
-def mlp(inputs: KerasTensor, design: "Design") -> KerasTensor:
-    features = design.hidden(keras.layers.Dense(design.units), inputs)
-    features = keras.layers.Multiply()([features, features])  # squaring lets inputs act in pairs
+def mirror(inputs: KerasTensor, design: "Design") -> KerasTensor:
+    """An `mlp` on the position and its mirror image at once, which learns each lesson for both."""
+    half = inputs.shape[1] // 2
+    views = mirrored_layer(inputs[:, :half], inputs[:, half:], design.units, design)
+    left, right = map(squared, views)
     for _ in range(design.depth):
-        narrow = keras.layers.Dense(max(design.units // MLP_NARROWING, MLP_LEAST_UNITS))
-        features = design.hidden(narrow, features)
+        left, right = mirrored_layer(left, right, design.narrow_units, design)
+    return keras.layers.Concatenate()([left, right])
+
+
+def mirrored_layer(
+    left: KerasTensor, right: KerasTensor, units: int, design: "Design"
+) -> list[KerasTensor]:
+    """Swapping its inputs swaps its outputs: that keeps their sum, and negates their difference."""
+    layers = keras.layers
+    even = layers.Dense(units)(layers.Add()([left, right]))
+    odd = layers.Dense(units, use_bias=False)(layers.Subtract()([left, right]))
+    return [design.hidden(merge, [even, odd]) for merge in (layers.Add(), layers.Subtract())]
+
+
+def squared(features: KerasTensor) -> KerasTensor:
+    """Squaring lets inputs act in pairs."""
+    return keras.layers.Multiply()([features, features])
+
+
+def mlp(inputs: KerasTensor, design: "Design") -> KerasTensor:
+    features = squared(design.hidden(keras.layers.Dense(design.units), inputs))
+    for _ in range(design.depth):
+        features = design.hidden(keras.layers.Dense(design.narrow_units), features)
     return features
 
 
@@ -67,23 +91,23 @@ class Architecture(NamedTuple):
     build_trunk: Callable[[KerasTensor, "Design"], KerasTensor]
     convolves: bool
     usual_width: int
-
-    @property
-    def layout(self) -> str:
-        return "tactical" if self.convolves else "tactical-lines"
+    layout: str  # the usual one
 
     def board_input(self, shape: Shape, layout: str) -> tuple[int, ...]:
         planes, numbers = layout_size(shape, layout)
         if self.convolves and numbers != shape.cells:
             raise ConnectXError(f"convolutions need planes of the board, which {layout} is not")
+        if self.layout == MIRROR_LAYOUT != layout:
+            raise ConnectXError(f"--architecture mirror needs {MIRROR_LAYOUT}, not {layout}")
         return (*grid_of(shape, layout), planes) if self.convolves else (planes * numbers,)
 
 
 ARCHITECTURES = {
-    "mlp": Architecture(mlp, False, 640),
-    "plain": Architecture(plain, False, 128),
-    "conv": Architecture(residual_convolutions, True, 32),
-    "atari": Architecture(atari, True, 512),
+    "mirror": Architecture(mirror, False, 512, MIRROR_LAYOUT),
+    "mlp": Architecture(mlp, False, 640, "tactical-lines"),
+    "plain": Architecture(plain, False, 128, "tactical-lines"),
+    "conv": Architecture(residual_convolutions, True, 32, "tactical"),
+    "atari": Architecture(atari, True, 512, "tactical"),
 }
 
 
@@ -109,6 +133,10 @@ class Design(Settings):
     @property
     def units(self) -> int:
         return self.width or self.kind.usual_width
+
+    @property
+    def narrow_units(self) -> int:
+        return max(self.units // MLP_NARROWING, MLP_LEAST_UNITS)
 
     def hidden(self, layer: Any, inputs: KerasTensor) -> KerasTensor:
         features = keras.layers.ReLU()(self.normalised(layer(inputs)))

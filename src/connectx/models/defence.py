@@ -12,12 +12,14 @@ import numpy as np
 from connectx import assets
 from connectx.models.architectures import at_half_precision
 from connectx.models.backend import Model, keras
-from connectx.models.export import Signature, check_finite, halved, plan_input
+from connectx.models.export import check_finite, halved
 from connectx.models.graph import Graph
+from connectx.models.layouts import fit_layout, layout_size
 from connectx.models.loading import load_model
 from connectx.runtime.defence.forecast import HABITS_SHAPE, POINTS_SHAPE, Defence
 from connectx.runtime.defence.profiles import Population
 from connectx.runtime.defence.repertoire import Repertoire
+from connectx.runtime.network.lines import MIRROR_LAYOUT
 from connectx.runtime.network.network import Network
 from connectx.runtime.rules.board import LADDER
 from connectx.system.files import replacing
@@ -25,7 +27,7 @@ from connectx.system.formats import blaming, read_arrays, write_arrays
 
 DEFENCE_MODEL_FILE, DEFENCE_FILE = "defence.keras", "defence.npz"
 DEFENCE_VERSION = 1
-SIGNATURE = Signature(LADDER, "tactical-lines")
+EXPERT_LAYOUTS = (MIRROR_LAYOUT, "tactical-lines")  # a defence keeps the expert that it began with
 LEAST_COARSENED, STEPS_A_DEVIATION = 100_000, 12
 FIRST_TRUST = 3.0  # engines play what looks good, so their habits start from that
 
@@ -60,7 +62,8 @@ def coarsened(weights: np.ndarray) -> np.ndarray:
 def export_defence(model: Model, population: Population, repertoire: Repertoire) -> Defence:
     graph = Graph(model)
     check_finite(graph.arrays.values())
-    layout = plan_input(list(model.inputs[0].shape[1:]), SIGNATURE)
+    by_size = {math.prod(layout_size(LADDER, name)): name for name in EXPERT_LAYOUTS}
+    layout = fit_layout(graph.input_shape, LADDER, by_size[math.prod(graph.input_shape)])
     plan = {"board": LADDER.sizes, "input": layout, "outputs": graph.outputs, "steps": graph.steps}
     others = population._asdict() | repertoire._asdict()
     return Defence(plan, {**halved(Network(plan, graph.arrays)).arrays, **others})

@@ -74,7 +74,7 @@ def plan_of(program: Program, signature: Signature) -> dict[str, Any]:
     by_policy = "policy" in heads and not (signature.judges_children and "value" in heads)
     return {
         "board": signature.shape.sizes,
-        "input": plan_input(program.input_shape, signature),
+        "input": fit_layout(program.input_shape, signature.shape, signature.layout),
         **heads,
         "plays_by": "policy" if by_policy else "children",
         "symmetric": signature.symmetric,
@@ -86,10 +86,6 @@ def plan_of(program: Program, signature: Signature) -> dict[str, Any]:
 def check_finite(weights: Iterable[np.ndarray]) -> None:
     if not all(np.isfinite(array).all() for array in weights):
         raise Divergence("the model has NaN or infinite weights; its training diverged")
-
-
-def plan_input(input_shape: list[int], signature: Signature) -> dict[str, Any]:
-    return fit_layout(input_shape, signature.shape, signature.layout)
 
 
 def find_heads(program: Program, signature: Signature) -> dict[str, Any]:

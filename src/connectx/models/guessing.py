@@ -31,7 +31,7 @@ USUAL_PLANES = """
     second+first+turn theirs+mine+turn first+empty+second second+empty+first first+second+mark
     planes-empty+turn planes+turn+second-turn first+second+empty+turn one-hot+turn
     planes+playable+turn planes-empty+playable first+second+turn+second-turn
-    tactical tactical-lines
+    tactical tactical-lines mirror-lines
 """.split()  # noqa: SIM905
 ORDERS = ((), (BOTTOM_FIRST,), (BY_COLUMN,), (BOTTOM_FIRST, BY_COLUMN))
 LISTED = 3

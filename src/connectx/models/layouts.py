@@ -11,6 +11,7 @@ from connectx.runtime.network.encoding import (
     CHANNELS_FIRST,
     CHANNELS_LAST,
     LAYOUTS,
+    LEADING_BOARDS,
     PLANES,
     QUALIFIERS,
     planes_of,
@@ -20,7 +21,7 @@ from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER, Shape
 from connectx.runtime.rules.position import Position
 
-FLAT_LAYOUTS = ("raw-mark", "tactical-lines")  # they have more numbers than cells
+FLAT_LAYOUTS = ("raw-mark", *LEADING_BOARDS)  # they have more numbers than cells
 LAYOUT_HELP = (
     f"one of {', '.join(LAYOUTS)}, or planes joined as in mine+theirs+empty;"
     f" then any of {' '.join(f',{word}' for word in QUALIFIERS)}"

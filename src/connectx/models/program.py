@@ -90,4 +90,7 @@ def raised_to(exponent: float) -> Instruction:
 def rearranged(numbers: np.ndarray) -> list[Instruction]:
     """Any slicing, padding or repeating, from what it makes of a tensor that counts 1, 2, 3..."""
     cells = numbers.ravel().astype(np.int32) - 1
+    if cells[0] >= 0 and (np.diff(cells) == 1).all():
+        span = {"start": int(cells[0]), "stop": int(cells[-1]) + 1}
+        return [reshaped(-1), ("slice", span), reshaped(*numbers.shape)]
     return [reshaped(-1, 1), ("gather", {"windows": cells}), reshaped(*numbers.shape)]

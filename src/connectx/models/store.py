@@ -111,4 +111,6 @@ def shipped_network() -> Network:
 
 
 def shipped_network_for(shape: Shape) -> Network | None:
-    return shipped_network() if shape == LADDER else None
+    """While they are being trained afresh, there are none."""
+    is_shipped = shape == LADDER and (assets.WEIGHTS / NETWORK_FILE).exists()
+    return shipped_network() if is_shipped else None

@@ -12,7 +12,9 @@ from connectx.system.shell import command_line
 def grade_blocks(report: dict[str, Any], shape: Shape) -> Iterator[Block]:
     yield rates_table(report)
     yield "\nA good move keeps the win, draw or loss. A perfect one keeps the distance to it too."
-    if forfeits := report["forfeits"]:
+    if hard := report["hard"]:
+        yield "The hard exam is a second set: early positions in which one move of many is good."
+    if forfeits := report["forfeits"] + (hard["forfeits"] if hard else 0):
         validate = command_line("connectx", "validate", report["agent"])
         advice = f"; `{validate}` says why" if is_agent_file(Path(report["agent"])) else ""
         yield f"{forfeits} forfeit(s) count as mistakes{advice}."
@@ -22,8 +24,8 @@ def grade_blocks(report: dict[str, Any], shape: Shape) -> Iterator[Block]:
 
 
 def rates_table(report: dict[str, Any]) -> Table:
-    rows = report["phases"] | {"all": report}
-    rows |= {f"all, by {label}": report[key] for key, label in BASELINES.items() if report[key]}
+    rows = report["phases"] | with_baselines("all", report)
+    rows |= with_baselines("hard", report["hard"]) if report["hard"] else {}
     return Table(
         ["Phase", "Positions", "Good", "Perfect", "Choice matters", "Good there"],
         [
@@ -38,6 +40,11 @@ def rates_table(report: dict[str, Any]) -> Table:
             for name, row in rows.items()
         ],
     )
+
+
+def with_baselines(name: str, report: dict[str, Any]) -> dict[str, Any]:
+    others = {f"{name}, by {label}": report[key] for key, label in BASELINES.items() if report[key]}
+    return {name: report} | others
 
 
 def describe_mistake(mistake: dict[str, Any]) -> str:

@@ -3,11 +3,10 @@
 import contextlib
 import io
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-import msgspec
 import numpy as np
 
 from connectx.errors import ConnectXError, first_line
@@ -34,6 +33,8 @@ def write_record(path: Path, version: int, record: Any) -> None:
 
 def read_record(path: Path, version: int, kind: type[Record]) -> Record:
     """As that dataclass, with the type of every field checked."""
+    import msgspec  # which `solve` need not wait for
+
     content = read_json(path, MAX_RECORD_MEGABYTES)
     check_version(path, content.get("version") if isinstance(content, dict) else None, version)
     with blaming(path, "is damaged"):
@@ -42,6 +43,7 @@ def read_record(path: Path, version: int, kind: type[Record]) -> Record:
 
 class StoredArrays(dict[str, np.ndarray]):
     path: Path
+    version: int
 
     def __missing__(self, name: str) -> NoReturn:
         raise ConnectXError(f"{self.path} is damaged, or is another kind of file: it has no {name}")
@@ -55,14 +57,16 @@ def write_arrays(
         save(draft, version=version, **arrays)
 
 
-def read_arrays(path: Path, version: int) -> dict[str, np.ndarray]:
+def read_arrays(path: Path, version: int, older: Container[int] = ()) -> StoredArrays:
     """Each member is read to its end, since only then is its checksum checked."""
     arrays = StoredArrays()
     arrays.path = path
     with reading(path), path.open("rb") as file, blaming(path), zipfile.ZipFile(file) as archive:
         for name in archive.namelist():
             arrays[name.removesuffix(".npy")] = np.load(io.BytesIO(archive.read(name)))
-    check_version(path, arrays["version"].tolist(), version)
+    arrays.version = arrays["version"].tolist()
+    if arrays.version not in older:
+        check_version(path, arrays.version, version)
     del arrays["version"]
     return arrays
 

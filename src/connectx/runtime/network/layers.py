@@ -150,6 +150,7 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = ACTIVATIONS | {
     "mean_over": lambda x, axes: x.mean(tuple(axes)),
     "sum_over": lambda x, axes: x.sum(tuple(axes)),
     "reshape": lambda x, shape: x.reshape(len(x), *shape),
+    "slice": lambda x, start, stop: x[:, start:stop],
     "transpose": lambda x, axes: x.transpose(axes),
     "concatenate": lambda *xs, axis: np.concatenate(xs, axis),
     "add": merge(np.add),

@@ -7,8 +7,9 @@ difference changes sign. So if the sums give `even` and the differences `odd`, t
 
 import numpy as np
 
-from connectx.runtime.network.encoding import TACTICAL_PLANES, line_matrix
 from connectx.runtime.network.layers import Tensor
+from connectx.runtime.network.lines import cell_twins, line_twins
+from connectx.runtime.network.planes import TACTICAL_PLANES
 from connectx.runtime.rules.board import Shape
 
 FOLDED_LAYOUT = "tactical-lines"
@@ -39,10 +40,7 @@ class FoldedLayer:
 
 def mirror_twins(shape: Shape, features: int) -> np.ndarray:
     """For each feature, the one that takes its place in the mirror image."""
-    cells = np.arange(shape.cells).reshape(shape.rows, shape.columns)[:, ::-1].ravel()
-    members = line_matrix(shape).T
-    lines = np.empty(members.shape[1], np.int64)
-    lines[np.lexsort(members)] = np.lexsort(members[cells])
+    cells, lines = cell_twins(shape), line_twins(shape)
     planes, by_line = np.split(np.arange(features), [TACTICAL_PLANES * shape.cells])
     by_line = by_line.reshape(-1, len(lines) or 1)[:, lines]
     return np.concatenate([planes.reshape(-1, shape.cells)[:, cells], by_line], axis=None)

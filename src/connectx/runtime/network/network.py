@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectx.runtime.network.encoding import cell_order, cell_planes, encode
+from connectx.runtime.network.encoding import cell_order, encode
 from connectx.runtime.network.layers import OPERATIONS, Tensor
 from connectx.runtime.network.mirroring import FOLDED_LAYOUT, FoldedLayer
+from connectx.runtime.network.planes import cell_planes
 from connectx.runtime.process_tuning import keep_freed_memory
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import board_shape, playable_cells, position_key

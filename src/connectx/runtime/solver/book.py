@@ -25,7 +25,7 @@ class Book:
         return {"key_gaps": np.diff(self.keys, prepend=0), "values": self.values}
 
     def value(self, position: Position) -> int | None:
-        if position.shape != LADDER:
+        if position.shape != LADDER or position.ply > BOOK_PLIES:
             return None
         key = position.key
         index = self.keys.searchsorted(key)

@@ -23,9 +23,10 @@ from connectx.runtime.solver.solver import DRAW, LOSS, WIN, CompiledSolver
 # Each game draws one of each, so that play ranges from strong to aimless.
 TEMPERATURES = (0.02, 0.05, 0.15, 0.5)
 RANDOM_MOVE_RATES = (0.0, 0.05, 0.15, 0.4)
+EARNEST_SHARE = 0.25
 CARELESS_SHARE = 0.1  # of random moves may overlook a win in one
 
-CHEAP_EMPTY_CELLS = 29  # with more, each empty cell makes a solve about this much dearer:
+CHEAP_EMPTY_CELLS = 28  # with more, each empty cell makes a solve about this much dearer:
 COST_GROWTH = 1.5
 MOST_EMPTY_CELLS = 35  # off the ladder's board; with more, only a quick ending is looked for
 GLANCED_SHARE = 0.1  # of those positions
@@ -33,8 +34,8 @@ CONFIDENT_SHARE = 0.15  # of positions that the network is sure of are labelled 
 DOUBT_GAIN = 5.0
 
 PROOF_EMPTY_CELLS = 26  # proofs are sampled fully above this, and ever more thinly below
-PROOF_DEPTH = 6
-PROOF_SHARE = 0.3
+PROOF_DEPTH = 13
+PROOF_SHARE = 0.35
 
 
 class Label(NamedTuple):
@@ -62,6 +63,7 @@ def label_records(shape: Shape, labels: list[Label]) -> np.ndarray:
 class Labels(NamedTuple):
     played: np.ndarray  # positions from games, with their good moves
     children: np.ndarray  # every move's result from those
+    mistakes: np.ndarray  # the same again, where the network would have chosen wrongly
     proofs: np.ndarray  # bounds that the solver proved on the way, which come free
 
 
@@ -73,46 +75,55 @@ def journalling_solver(shape: Shape) -> CompiledSolver:
 
 
 def label_games(network: Network, games: int, seed: list[int]) -> Labels:
-    rng, solver = np.random.default_rng(seed), journalling_solver(network.shape)
+    shape, rng = network.shape, np.random.default_rng(seed)
+    solver, choices = journalling_solver(shape), random.Random(int(rng.integers(2**63)))
     solver.forget()
-    shape, choices = network.shape, random.Random(int(rng.integers(2**63)))
     starts = [solvable_start(shape, choices) if n % 2 else Position(shape) for n in range(games)]
-    positions, doubts = play_games(Batch.of(starts), network.move_scores, rng)
-    played, children = [], []
-    for position in positions_to_label(positions, doubts, rng):
+    seen, scores = play_games(Batch.of(starts), network.move_scores, rng, EARNEST_SHARE)
+    chosen = worth_labelling(seen, scores, rng)
+    played, children, mistakes, proofs = [], [], [], [np.zeros(0, label_fields(shape))]
+    for position, choice in zip(seen[chosen].positions(), scores[chosen].argmax(1), strict=True):
         values = {m: value_if_cheap(solver, position.play(m)) for m in position.legal_moves()}
         played.append(parent_label(position, values))
-        children += child_labels(position, values)
-    proofs = proof_labels(shape, solver.take_journal(), rng)
-    return Labels(label_records(shape, played), label_records(shape, children), proofs)
+        children += (results := child_labels(position, values))
+        mistakes += [] if played[-1].good_moves >> choice & 1 else results
+        proofs.append(proof_labels(shape, solver.take_journal(), rng))
+    records = (label_records(shape, labels) for labels in (played, children, mistakes))
+    return Labels._make([*records, np.concatenate(proofs)])
 
 
 def play_games(
-    batch: Batch, judge: Callable[[Batch], np.ndarray], rng: np.random.Generator
+    batch: Batch,
+    judge: Callable[[Batch], np.ndarray],
+    rng: np.random.Generator,
+    earnest_share: float = 0.0,
 ) -> tuple[Batch, np.ndarray]:
-    """Every unfinished position of the games, and how unsure `judge` was of its moves' values."""
-    games = len(batch)
-    temperatures = rng.choice(TEMPERATURES, games)
-    random_rates = rng.choice(RANDOM_MOVE_RATES, games)
-    seen, doubts = [], []
+    """Every unfinished position of the games, and what `judge` made of its moves.
+
+    In an earnest game the first player always makes its best move, as it will in a real one.
+    """
+    temperatures = rng.choice(TEMPERATURES, len(batch))
+    random_rates = rng.choice(RANDOM_MOVE_RATES, len(batch))
+    is_earnest = rng.random(len(batch)) < earnest_share
+    seen, judged = [], []
     while len(batch):
-        values = judge(batch).clip(LOSS, WIN)
         seen.append(batch)
-        doubts.append(np.abs(values - values.round()).mean(axis=1))
+        judged.append(scores := judge(batch))
         luck = rng.random(len(batch))[:, None] / random_rates[:, None].clip(min=1e-9)
         allowed = np.where(luck < CARELESS_SHARE, batch.legal_moves(), batch.sensible_moves())
-        log_weights = np.where(luck < 1, 0, values / temperatures[:, None])
-        batch = batch.play(sample_moves(np.where(allowed, log_weights, -np.inf), rng))
+        log_weights = np.where(luck < 1, 0, scores.clip(LOSS, WIN) / temperatures[:, None])
+        sampled = sample_moves(np.where(allowed, log_weights, -np.inf), rng)
+        batch = batch.play(np.where(is_earnest & (batch.plies % 2 == 0), scores.argmax(1), sampled))
         going = ~batch.is_over
-        batch, temperatures, random_rates = batch[going], temperatures[going], random_rates[going]
-    return Batch.joining(seen), np.concatenate(doubts)
+        batch, is_earnest = batch[going], is_earnest[going]
+        temperatures, random_rates = temperatures[going], random_rates[going]
+    return Batch.joining(seen), np.concatenate(judged)
 
 
-def positions_to_label(
-    positions: Batch, doubts: np.ndarray, rng: np.random.Generator
-) -> list[Position]:
-    """A sample that favours doubtful and cheap positions. Latest first: they warm the table."""
-    shape, plies = positions.shape, positions.plies
+def worth_labelling(positions: Batch, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Indices that favour doubtful and cheap positions. Latest first: they warm the table."""
+    shape, plies, values = positions.shape, positions.plies, scores.clip(LOSS, WIN)
+    doubts = np.abs(values - values.round()).mean(axis=1)
     cheapness = np.minimum(COST_GROWTH ** (CHEAP_EMPTY_CELLS - shape.cells + plies), 1)
     if shape == LADDER:
         cheapness[plies < BOOK_PLIES] = 1
@@ -120,8 +131,7 @@ def positions_to_label(
         cheapness = cheapness.clip(min=GLANCED_SHARE)
     chances = cheapness * np.minimum(CONFIDENT_SHARE + DOUBT_GAIN * doubts, 1)
     _, distinct = np.unique(positions.keys, return_index=True)
-    chosen = distinct[rng.random(len(distinct)) < chances[distinct]]
-    return positions[np.sort(chosen)[::-1]].positions()
+    return np.sort(distinct[rng.random(len(distinct)) < chances[distinct]])[::-1]
 
 
 def value_if_cheap(solver: CompiledSolver, position: Position) -> int | None:

@@ -115,6 +115,10 @@ class Learner(Protocol):
 
     def restore(self, state: dict[str, np.ndarray]) -> None: ...
 
+    def upgraded(self, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """A state from a checkpoint of version 1, as it would be stored now."""
+        return state
+
     def close(self) -> None:
         """End any games that are kept going between rounds."""
         return

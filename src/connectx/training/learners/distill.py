@@ -27,18 +27,19 @@ from connectx.training.learners.base import JobSettings, Learner, NetworkSetting
 from connectx.training.learners.trainable import AgentNetwork, new_agent_network
 
 UNKNOWN = -1.0  # a target that no loss is taken on
-BATCH_SHARES = {"played": 0.12, "children": 0.58, "proofs": 0.3}
+BATCH_SHARES = {"played": 0.05, "children": 0.21, "mistakes": 0.02, "proofs": 0.72}
 POLICY_WEIGHT = 0.3
 WARM_UP_STEPS = 100
 
 
 @dataclass(frozen=True)
 class DistillSettings(JobSettings, NetworkSettings):
-    learning_rate: float = NetworkSettings.with_default("learning_rate", 0.003)
-    weight_decay: float = setting(0.05, "AdamW's weight decay", 0, 1)
-    batch_size: int = setting(1024, "positions a step", 16, 16_384)
-    steps: int = setting(100, "gradient steps a round", 1, 10_000)
-    games: int = setting(56, "games that each job plays and labels a round", 1, 10_000)
+    architecture: str = NetworkSettings.with_default("architecture", "mirror")
+    learning_rate: float = NetworkSettings.with_default("learning_rate", 0.004)
+    weight_decay: float = setting(0.1, "how strongly weights are pulled towards zero", 0, 1)
+    batch_size: int = setting(2048, "positions a step", 16, 16_384)
+    steps: int = setting(32, "gradient steps a round", 1, 10_000)
+    games: int = setting(100, "games that each job plays and labels a round", 1, 10_000)
     memory: int = setting(8_000_000, "labels to keep, at 22 bytes each", 1_000, 100_000_000)
 
     def __post_init__(self) -> None:
@@ -56,6 +57,8 @@ class Distill(Learner):
     trainable: AgentNetwork
 
     def __init__(self, settings: DistillSettings, game: ConnectX, workers: Workers) -> None:
+        from connectx.models.soap import Soap
+
         self.settings = settings
         self.held_out_keys = held_out_keys(settings.shape)
         self.memories = {
@@ -64,8 +67,8 @@ class Distill(Learner):
         }
         self.pipeline = Pipeline[Labels](workers, settings.jobs, settings.seed)
         self.trainable = new_agent_network(settings, game, with_value=True)
-        optimizer = keras.optimizers.AdamW(weight_decay=settings.weight_decay)
-        self.train_step = train_step_for(self.trainable.model, optimizer)
+        self.optimizer = Soap(settings.weight_decay)
+        self.train_step = train_step_for(self.trainable.model, self.optimizer)
 
     def learn(self, round_number: int, progress: float) -> dict[str, float]:
         settings, network = self.settings, self.trainable.network()
@@ -76,7 +79,9 @@ class Distill(Learner):
         losses = []
         for step in range(round_number * settings.steps, (round_number + 1) * settings.steps):
             rate = settings.rate_at(progress) * min((step + 1) / WARM_UP_STEPS, 1)
-            losses.append(self.train_step.run(training_batch(network, self.sample(rng), rng), rate))
+            batch = training_batch(network, self.sample(rng), rng)
+            losses.append(self.train_step.run_many([part[None] for part in batch], rate))
+        self.optimizer.refresh_bases()
         return {"loss": float(np.mean(losses))}
 
     def add_labels(self, found: Labels) -> None:
@@ -99,6 +104,10 @@ class Distill(Learner):
         for name, memory in self.memories.items():
             memory.add(state[name])
         self.train_step.restore(state)
+
+    def upgraded(self, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The memory of mistakes starts empty, and SOAP starts from where Adam had got to."""
+        return self.state() | state
 
 
 def train_step_for(model: Model, optimizer: Any) -> TrainStep:

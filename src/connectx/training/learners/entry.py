@@ -70,3 +70,6 @@ class EntryLearner(Learner):
         self.distill.restore(state)
         self.defence.restore({k.removeprefix(PREFIX): v for k, v in state.items() if PREFIX in k})
         self.defence_progress = float(state["progress"])
+
+    def upgraded(self, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return self.distill.upgraded(state)

@@ -17,6 +17,7 @@ from connectx.models.hints import ModelHints
 from connectx.models.loading import load_and_export, load_model
 from connectx.models.store import MODEL_FILE, find_model, locate_model, write_network
 from connectx.models.train_step import predictor
+from connectx.runtime.network.lines import MIRROR_LAYOUT
 from connectx.runtime.network.network import Network
 from connectx.system.files import replacing
 from connectx.training.learners.base import NetworkSettings
@@ -69,6 +70,8 @@ def new_trainable(settings: NetworkSettings, game: Game) -> TrainableNetwork:
     if isinstance(game, ConnectX):
         return new_agent_network(settings, game, with_value=False)
     keras.utils.set_random_seed(settings.seed)
+    if settings.architecture == "mirror":
+        raise ConnectXError("--architecture mirror is only for connectx")
     if settings.model:
         return TrainableNetwork(model_for_other_game(settings, game), game)
     dtype = "uint8" if game.has_pixels else "float32"
@@ -98,5 +101,6 @@ def new_agent_network(settings: NetworkSettings, game: ConnectX, with_value: boo
         layout = settings.input or settings.kind.layout
         size = settings.kind.board_input(shape, layout)
         model = new_model(settings, size, "float32", shape.columns, with_value)
-    signature = Signature(shape, layout, judges_children=with_value, symmetric=with_value)
+    symmetric = with_value and layout != MIRROR_LAYOUT  # which shows both views at once
+    signature = Signature(shape, layout, judges_children=with_value, symmetric=symmetric)
     return AgentNetwork(model, game, signature)

@@ -34,6 +34,7 @@ MEASURES = {
     "draws_negamax": Measure("draws against negamax", is_share=True),
     "draws_random": Measure("draws against random", is_share=True),
     "mistakes": Measure("mistakes", is_share=True),
+    "hard_mistakes": Measure("hard mistakes", is_share=True),
     "greedy_reward": Measure("greedy reward"),
     "reward": Measure("average reward", is_noisy=True),
     "loss": Measure("loss", is_noisy=True),
@@ -41,17 +42,18 @@ MEASURES = {
     "value_error": Measure("value error"),
 }
 DRAWS = {"wins_negamax": "draws_negamax", "wins_random": "draws_random"}  # shown beside those
-MEASURES_IN_STATUS = 4
+COMPLEMENTS = {"mistakes": "good_moves", "hard_mistakes": "hard_good_moves"}  # which are stored
+MEASURES_IN_STATUS = 5
 
 
 def series(metrics: Metrics, name: str, baseline: str = "") -> tuple[np.ndarray, np.ndarray]:
     """Minutes and values, the run's own or a baseline's; empty if it has no such measure."""
-    stored = (baseline and f"{baseline}_") + ("good_moves" if name == "mistakes" else name)
+    stored = (baseline and f"{baseline}_") + COMPLEMENTS.get(name, name)
     rows = [row for row in metrics if stored in row]
     minutes, values = (
         np.array([[row["seconds"] / 60, row[stored]] for row in rows]).reshape(-1, 2).T
     )
-    if name == "mistakes":
+    if name in COMPLEMENTS:
         values = 1 - values
     if rows and MEASURES[name].is_noisy:
         weights = np.array([row.get("games", 1) if name == "reward" else 1 for row in rows])

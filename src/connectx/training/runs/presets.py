@@ -4,6 +4,7 @@ from typing import Any
 
 from connectx.games.presets import Presets
 from connectx.games.registry import entry_for
+from connectx.runtime.network.lines import MIRROR_LAYOUT
 from connectx.settings import CONNECTX, BoardSettings
 from connectx.system.user_code import FunctionName
 
@@ -26,6 +27,8 @@ def preset_for(learner: str, given: Preset) -> Preset:
     preset = {name: value for layer in layers for name, value in layer.get(learner, {}).items()}
     if given.get("architecture", "") not in ("", preset.get("architecture", "mlp")):
         preset["width"] = 0  # the other architecture's own
+    if given.get("input", "") not in ("", MIRROR_LAYOUT):
+        preset.setdefault("architecture", "mlp")  # `mirror` takes no other layout
     return preset
 
 

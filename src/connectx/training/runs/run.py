@@ -34,6 +34,7 @@ from connectx.training.runs.curves import Metrics
 from connectx.training.runs.plotting import plot_curves
 
 CHECKPOINT_FILE, METRICS_FILE, CURVES_FILE = "checkpoint.npz", "metrics.json", "curves.png"
+CHECKPOINT_VERSION = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -152,7 +153,7 @@ class Run:
                 with contextlib.suppress(ConnectXError):  # it only saves `pack` some time
                     record_parity(drafts)
             state = learner.state() | {"metrics": np.array(json.dumps(metrics).encode())}
-            write_arrays(drafts / CHECKPOINT_FILE, RUN_VERSION, state)
+            write_arrays(drafts / CHECKPOINT_FILE, CHECKPOINT_VERSION, state)
             write_record(drafts / METRICS_FILE, RUN_VERSION, MetricsRecord(metrics))
             plot_curves({"": [metrics]}, drafts / CURVES_FILE)
 
@@ -160,9 +161,11 @@ class Run:
         if not self.has_begun:
             return []
         path, recorded = self.folder / CHECKPOINT_FILE, self.metrics()
-        state = read_arrays(path, RUN_VERSION)
+        state = read_arrays(path, CHECKPOINT_VERSION, older=[1])
         metrics = json.loads(state["metrics"].item())
         del state["metrics"]
+        if state.version == 1:
+            state.update(learner.upgraded(state))
         if [row["seconds"] for row in recorded] != [r["seconds"] for r in metrics[: len(recorded)]]:
             raise ConnectXError(f"{path} and {METRICS_FILE} are not from the same run")
         with blaming(path, f"does not fit the settings in {RUN_FILE}"):
