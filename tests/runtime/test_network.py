@@ -26,7 +26,7 @@ def test_a_folded_layer_gives_what_the_layer_would_for_each_view(shape, seed):
 
 @pytest.fixture(scope="module")
 def mlp():
-    network = read_network(assets.RIVALS / "weak")
+    network = read_network(assets.RIVALS / "fair")
     assert network.folded_layer
     return network
 

@@ -1,14 +1,16 @@
 import numpy as np
 
 from connectx import assets
+from connectx.games.connectx import ConnectX
 from connectx.models.store import read_network
 from connectx.oracle import shared_solver
 from connectx.runtime.rules.batch import Batch
-from connectx.runtime.rules.board import LADDER
+from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.runtime.rules.position import Position
 from connectx.training.data.labels import Label, label_games, label_records, play_games
 from connectx.training.data.ring_buffer import RingBuffer
-from connectx.training.learners.distill import UNKNOWN, training_batch
+from connectx.training.learners.distill import UNKNOWN, DistillSettings, training_batch
+from connectx.training.learners.trainable import new_agent_network
 from tests.helpers import after, minimax_scores, sign
 
 
@@ -42,6 +44,21 @@ def test_in_an_earnest_game_the_first_player_makes_its_best_moves(network):
     after_best = seen[is_firsts].play(scores[is_firsts].argmax(axis=1))
     assert set(seen[~is_firsts].keys) == set(after_best[~after_best.is_over].keys)
     assert len(set(seen[seen.plies == 4].keys)) > 5
+
+
+def test_a_wide_board_is_labelled_truly():
+    shape = board_shape(7, 8, 4)
+    labels = label_games(untrained_network(shape), 6, [0])
+    positions = Batch.of_records(shape, labels.children).positions()
+    late = [pair for pair in zip(positions, labels.children, strict=True) if pair[0].ply >= 26]
+    assert len(late) > 10
+    for position, label in late:
+        assert label["floor"] == label["ceiling"] == shared_solver(shape).value(position)
+
+
+def untrained_network(shape):
+    settings = DistillSettings(rows=shape.rows, columns=shape.columns, width=4)
+    return new_agent_network(settings, ConnectX(shape), with_value=True).network()
 
 
 def test_proof_labels_bound_the_true_value(network):

@@ -17,7 +17,7 @@ from connectx.training.learners.dqn import DQN
 from connectx.training.learners.tabular import Tabular
 from connectx.training.runs import loop
 from connectx.training.runs.planning import plan_run
-from connectx.training.runs.run import Run
+from connectx.training.runs.run import CHECKPOINT_VERSION, Run
 from tests.helpers import metrics_of
 from tests.processes import started
 
@@ -31,7 +31,7 @@ SMALL = {
 
 
 def checkpoint_of(folder):
-    arrays = read_arrays(folder / "checkpoint.npz", 1)  # which refuses pickles
+    arrays = read_arrays(folder / "checkpoint.npz", CHECKPOINT_VERSION)  # which refuses pickles
     return {name: array.tobytes() for name, array in arrays.items() if name != "metrics"}
 
 

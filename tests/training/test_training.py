@@ -68,6 +68,14 @@ def test_a_seed_reproduces_a_convolutional_run_on_another_board(cli, project):
     assert newest_run().name == "b"
 
 
+def test_the_mirror_network_takes_only_its_own_layout(refusal):
+    assert plan_run(None, "distill", {}).settings.architecture == "mirror"
+    assert plan_run(None, "distill", {"input": "planes"}).settings.architecture == "mlp"
+    mirror = ("--architecture", "mirror")
+    assert "needs mirror-lines, not raw" in refusal("train", *mirror, "--input", "raw", *TINY)
+    assert "only for connectx" in refusal("train", "dqn", "--game", "gridworld", *mirror)
+
+
 def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
     with started(project, "train", "--run", "cut", *TINY) as training:
         lines = [training.stderr.readline() for _ in range(4)]
@@ -93,9 +101,9 @@ def test_only_a_trained_model_lowers_the_learning_rate(project):
         return plan_run(None, "dqn", {"model": str(model), **given}).settings.rate_at(0)
 
     keras.Sequential([keras.Input((42,)), keras.layers.Dense(7)]).save("new.keras")
-    assert peak_rate("shipped", minutes=5.7) == pytest.approx(0.0002, rel=0.01)
+    assert peak_rate("shipped", minutes=12) == pytest.approx(0.0002, rel=0.01)
     assert peak_rate(assets.WEIGHTS / "model.keras", minutes=6) == pytest.approx(0.0002)
-    assert peak_rate("new.keras") == peak_rate("shipped", minutes=90) == 0.002
+    assert peak_rate("new.keras") == peak_rate("shipped", minutes=150) == 0.002
     assert peak_rate("shipped", learning_rate=0.01) == 0.01
 
 
@@ -129,8 +137,6 @@ def test_neither_divergence_nor_a_full_disk_damages_a_run(project, monkeypatch):
         (["--minutes", "ten"], "invalid float value"),
         (["--game", "chess"], "distill learns only connectx"),
         (["--rows", 18], "at most 127"),
-        (["--architecture", "mirror", "--input", "raw"], "mirror needs mirror-lines"),
-        (["dqn", "--game", "snake", "--architecture", "mirror"], "only for connectx"),
         (["--run", "notes/file.txt/run"], "Not a directory"),
         (["--run", "./notes"], "is not a run, and is not empty"),
     ],

@@ -33,8 +33,8 @@ def score_of_winning_now(shape: Shape, stones: int) -> int:
 @kernel
 def horizon_score(shape: Shape, mine: int, theirs: int, floor: int, ceiling: int) -> int:
     playable = playable_cells(shape, mine | theirs)
-    left = playable & (mine << shape.stride) if shape.columns > 1 else 0
-    right = playable & (mine >> shape.stride) if shape.columns > 1 else 0
+    sideways = shape.stride if shape.columns > 1 else 0
+    left, right = playable & (mine << sideways), playable & (mine >> sideways)
     below = playable & ((mine & ~shape.bottom) << UP)  # the original overlooks the bottom row
     one, two = left | right | below, (left & right) | (below & (left | right))
     touching = (one != 0) + (two != 0) + ((left & right & below) != 0)

@@ -12,15 +12,15 @@ import tensorflow as tf
 
 LEAST_FUSED_WEIGHTS = 100_000  # a smaller update stays in cache, and is not worth compiling
 
-Function = Callable[..., Any]
+OnTensors = Callable[..., Any]
 
 
-def graph(function: Function, fused: bool = False) -> Any:
+def graph(function: OnTensors, fused: bool = False) -> Any:
     """A `fused` one is compiled by XLA, anew for each shape of its arguments."""
     return tf.function(function, jit_compile=fused, reduce_retracing=not fused, autograph=False)
 
 
-def direct_call(function: Function, specs: Sequence[Any] = ()) -> Function:
+def direct_call(function: OnTensors, specs: Sequence[Any] = ()) -> OnTensors:
     """`function` as one operation, from arrays to a list of tensors.
 
     A `tf.function` checks and converts its arguments in Python, and hands its work to another
@@ -35,12 +35,12 @@ def direct_call(function: Function, specs: Sequence[Any] = ()) -> Function:
     )
 
 
-def call_by_shapes(function: Function, fused: bool) -> Function:
+def call_by_shapes(function: OnTensors, fused: bool) -> OnTensors:
     """A direct call, built anew for each set of shapes that it meets."""
     inner = graph(function, fused=True) if fused else function
 
     @functools.cache
-    def call_for(*kinds: tuple[tuple[int, ...], np.dtype[Any]]) -> Function:
+    def call_for(*kinds: tuple[tuple[int, ...], np.dtype[Any]]) -> OnTensors:
         # XLA starts more quickly from inside another graph than as the operation itself.
         return direct_call(lambda *tensors: inner(*tensors), [tf.TensorSpec(*k) for k in kinds])
 
