@@ -56,7 +56,6 @@ def compare(games: list[list[int]], exact: bool) -> list[str]:
     shipped = executable(shipped_machine_code().code)
     for native_prove, weights in ((compiled, guide), (shipped, guide), (compiled, None)):
         solver = CompiledSolver(LADDER, native_prove, guide=weights)
-        solver.forget()  # touches the table's memory, as BitBully's constructor does
         positions = [positions_along(moves, LADDER)[-1] for moves in games]
         answers, seconds = timed(solver.score if exact else solver.value, positions)
         if answers != expected:
