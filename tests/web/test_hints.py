@@ -4,6 +4,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from connectx.display import value_word
+from connectx.oracle import move_values, shared_solver
 from connectx.runtime.rules.board import board_shape
 from connectx.web import piecework
 from connectx.web.hints import error_chances
@@ -42,6 +44,14 @@ def test_a_drawing_move_counts_only_the_chance_of_a_win(defence, monkeypatch):
     )
     chances = error_chances(after("3"), dict(enumerate([-1, -1, 0, 0, 0, 0, -1])), defence)
     assert [chances[0], chances[2]] == pytest.approx([0.6, 0.2])
+
+
+def test_a_wide_board_is_solved_from_the_middle_game(visitor):
+    moves, shape = "1447668517347186475666", board_shape(7, 8, 4)
+    values = move_values(shared_solver(shape), after(moves, shape))
+    assert len(set(values.values())) > 1
+    visitor.visit(f"/#moves={moves}&you=both&rows=7&columns=8&inarow=4")
+    expect(visitor.find(".verdict")).to_have_text(list(map(value_word, values.values())))
 
 
 def test_on_a_large_board_cheap_answers_show_and_the_rest_say_so(visitor, short_reach):
