@@ -10,7 +10,7 @@ from tests.helpers import minimax_scores, sign
 
 @pytest.fixture(scope="module")
 def labelled():
-    return connectx.labels(1200, seed=1)
+    return connectx.labels(2400, seed=1)
 
 
 def positions_in(labelled, shape=LADDER):
@@ -29,7 +29,7 @@ def assert_minimax_agrees(labelled, shape, most_empty_cells):
 
 
 def test_labels_span_the_game_and_agree_with_minimax(labelled):
-    assert [array.shape for array in labelled] == [(1200, 6, 7), (1200,), (1200,), (1200, 7)]
+    assert [array.shape for array in labelled] == [(2400, 6, 7), (2400,), (2400,), (2400, 7)]
     assert set(np.count_nonzero(labelled.boards, axis=(1, 2))) >= set(range(2, 40))
     assert_minimax_agrees(labelled, LADDER, 8)
     assert labelled._repr_html_().count("<svg") == 3
