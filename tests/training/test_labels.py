@@ -46,6 +46,20 @@ def test_in_an_earnest_game_the_first_player_makes_its_best_moves(network):
     assert len(set(seen[seen.plies == 4].keys)) > 5
 
 
+def test_many_games_open_aimlessly_but_no_earnest_one_does():
+    def loves_the_left(batch):
+        return np.where(batch.legal_moves(), -np.arange(7.0) / 3, -np.inf)
+
+    def share_opening_on_the_right(earnest_share):
+        starts, rng = Batch.of([after("4")] * 1000), np.random.default_rng(0)
+        seen, _ = play_games(starts, loves_the_left, rng, earnest_share)
+        on_the_right = [after(f"4{column}").stones for column in "567"]
+        return np.isin(seen[seen.plies == 2].stones, on_the_right).mean()
+
+    assert share_opening_on_the_right(0) > 0.3  # a random move goes there 3 times in 7
+    assert share_opening_on_the_right(1) < 0.15
+
+
 def test_a_wide_board_is_labelled_truly():
     shape = board_shape(7, 8, 4)
     labels = label_games(untrained_network(shape), 6, [0])

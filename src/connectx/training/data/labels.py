@@ -23,7 +23,8 @@ from connectx.runtime.solver.solver import DRAW, LOSS, WIN, CompiledSolver
 # Each game draws one of each, so that play ranges from strong to aimless.
 TEMPERATURES = (0.02, 0.05, 0.15, 0.5)
 RANDOM_MOVE_RATES = (0.0, 0.05, 0.15, 0.4)
-EARNEST_SHARE = 0.25
+AIMLESS_SHARES = (0.0, 0.2, 0.3, 0.4, 0.5)  # of the cells are filled at random, to begin with
+EARNEST_SHARE = 0.35
 CARELESS_SHARE = 0.1  # of random moves may overlook a win in one
 
 CHEAP_EMPTY_CELLS = 28  # with more, each empty cell makes a solve about this much dearer:
@@ -98,26 +99,38 @@ def play_games(
     rng: np.random.Generator,
     earnest_share: float = 0.0,
 ) -> tuple[Batch, np.ndarray]:
-    """Every unfinished position of the games, and what `judge` made of its moves.
-
-    In an earnest game the first player always makes its best move, as it will in a real one.
-    """
-    temperatures = rng.choice(TEMPERATURES, len(batch))
-    random_rates = rng.choice(RANDOM_MOVE_RATES, len(batch))
-    is_earnest = rng.random(len(batch)) < earnest_share
+    """Every unfinished position of the games, and what `judge` made of its moves."""
+    styles = draw_styles(batch, earnest_share, rng)
     seen, judged = [], []
     while len(batch):
         seen.append(batch)
         judged.append(scores := judge(batch))
-        luck = rng.random(len(batch))[:, None] / random_rates[:, None].clip(min=1e-9)
-        allowed = np.where(luck < CARELESS_SHARE, batch.legal_moves(), batch.sensible_moves())
-        log_weights = np.where(luck < 1, 0, scores.clip(LOSS, WIN) / temperatures[:, None])
-        sampled = sample_moves(np.where(allowed, log_weights, -np.inf), rng)
-        batch = batch.play(np.where(is_earnest & (batch.plies % 2 == 0), scores.argmax(1), sampled))
-        going = ~batch.is_over
-        batch, is_earnest = batch[going], is_earnest[going]
-        temperatures, random_rates = temperatures[going], random_rates[going]
+        batch = batch.play(styled_moves(batch, scores, styles, rng))
+        batch, styles = batch[~batch.is_over], styles[~batch.is_over]
     return Batch.joining(seen), np.concatenate(judged)
+
+
+def draw_styles(games: Batch, earnest_share: float, rng: np.random.Generator) -> np.ndarray:
+    """In an earnest game the first player always makes its best move, as it will in a real one."""
+    is_earnest = rng.random(len(games)) < earnest_share
+    styles = {
+        "temperature": rng.choice(TEMPERATURES, len(games)),
+        "random_rate": rng.choice(RANDOM_MOVE_RATES, len(games)),
+        "aimless_plies": rng.choice(AIMLESS_SHARES, len(games)) * games.shape.cells * ~is_earnest,
+        "is_earnest": is_earnest,
+    }
+    return np.rec.fromarrays(list(styles.values()), names=list(styles))
+
+
+def styled_moves(
+    batch: Batch, scores: np.ndarray, styles: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    random_rates = np.where(batch.plies < styles["aimless_plies"], 1, styles["random_rate"])
+    luck = (rng.random(len(batch)) / random_rates.clip(min=1e-9))[:, None]
+    allowed = np.where(luck < CARELESS_SHARE, batch.legal_moves(), batch.sensible_moves())
+    log_weights = np.where(luck < 1, 0, scores.clip(LOSS, WIN) / styles["temperature"][:, None])
+    sampled = sample_moves(np.where(allowed, log_weights, -np.inf), rng)
+    return np.where(styles["is_earnest"] & (batch.plies % 2 == 0), scores.argmax(1), sampled)
 
 
 def worth_labelling(positions: Batch, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
