@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v "python$$(cat .python-version)" || echo python3)
 BIN := .venv/bin
 EXTRAS ?=
 BYTECODE ?= --compile-bytecode
@@ -16,7 +16,7 @@ help: ## List the targets
 install: $(INSTALLED) ## Create .venv with the pinned packages; EXTRAS=games,gpu,ray adds those
 
 $(INSTALLED): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "connectx needs Python 3.11, 3.12 or 3.13; set PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 12) <= sys.version_info < (3, 15) and "connectx needs Python 3.12 to 3.14 (TensorFlow has no build for 3.15): install 3.14, or set PYTHON=")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements.txt)"
 	$(BIN)/uv pip install --quiet $(BYTECODE) --python $(BIN)/python --constraint requirements.txt \
@@ -41,8 +41,9 @@ bench: $(INSTALLED) ## Time each command and Python call, beside the peers that 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-test-ladder: $(LADDER)/.installed ## Play the packed file on the ladder's numpy and numba
-	LADDER_PYTHON="$(CURDIR)/$(LADDER)/bin/python" $(BIN)/pytest --quiet -k ladders_own tests/runtime/test_entry.py
+test-ladder: $(LADDER)/.installed ## Play the packed file on the ladder's Python, numpy and numba
+	LADDER_PYTHON="$(CURDIR)/$(LADDER)/bin/python" $(BIN)/pytest --quiet -k ladders_own \
+		tests/runtime/test_entry.py tests/matches/test_ladder_python.py
 
 # These two do not fit together, and neither do they in Kaggle's image.
 $(LADDER)/.installed: | $(INSTALLED)
@@ -56,9 +57,11 @@ lint: $(INSTALLED) ## Check style, types and the import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-lock: $(INSTALLED) ## Pin the packages again, after a change to pyproject.toml
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev --all-extras --output-file requirements.txt pyproject.toml
+# h5py is left to TensorFlow, whose builds for different Pythons ask for different versions of it.
+lock: $(INSTALLED) ## Pin the packages again, after a change to pyproject.toml; ARGS=--upgrade takes the latest
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.12 --prerelease disallow --no-header \
+		--no-annotate --no-emit-package h5py --group dev --all-extras --output-file requirements.txt \
+		$(ARGS) pyproject.toml
 
 clean: ## Delete caches. Runs, submissions and .venv stay
 	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache dist

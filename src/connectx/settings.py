@@ -46,9 +46,6 @@ class Settings:
                 raise ConnectXError(f"{flag_name(field.name)} must be {expected}, not {value!r}")
 
 
-AnySettings = typing.TypeVar("AnySettings", bound=Settings)
-
-
 def unmet_expectation(field: dataclasses.Field[Any], value: Any) -> str:
     low, high, choices = (field.metadata[key] for key in ("low", "high", "choices"))
     kind = kind_of(field)
@@ -85,7 +82,9 @@ def check_known(known: list[str], names: Iterable[str], owner: str) -> None:
         raise ConnectXError(f"{owner} has no setting {name!r}{''.join(hints)}")
 
 
-def settings_of(kind: type[AnySettings], keywords: Mapping[str, Any], call: str) -> AnySettings:
+def settings_of[AnySettings: Settings](
+    kind: type[AnySettings], keywords: Mapping[str, Any], call: str
+) -> AnySettings:
     check_names(kind, keywords, call)
     return kind(**plain_values(keywords))
 

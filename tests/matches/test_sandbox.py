@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from connectx.matches.agent_files import check_encoding, read_agent
+from connectx.matches.agent_files import main_text, read_agent
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_env import configuration_of, kaggle_environments, observation_of
 from connectx.matches.players import load_player
@@ -148,7 +148,7 @@ def test_printing_disturbs_nothing():
 )
 def test_only_plain_utf8_loads(source, cause):
     with pytest.raises(Forfeit, match=cause):
-        check_encoding(source)
+        main_text(source)
 
 
 def test_too_large_a_file_is_refused_unread(tmp_path):

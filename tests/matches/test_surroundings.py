@@ -93,6 +93,7 @@ def ladder(tmp_path_factory):
         ("import torch.nn", "not installed", "install it to validate"),
         ("import onnxruntime", "not on the ladder", "need only numpy"),
         ("import importlib; importlib.import_module('homemade')", "missing module", "Inline"),
+        ("import compression.zstd", "missing module", "Inline"),
         ("import numpy.gone", "exception", "traceback"),
     ],
 )

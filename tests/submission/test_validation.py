@@ -54,6 +54,15 @@ def test_a_bom_fails_before_any_game(cli, project):
     assert "without a byte-order mark" in out
 
 
+def test_what_only_a_newer_python_loads_is_neither_passed_nor_packed(cli, refusal, project):
+    file = write_agent(project, "type Column = int\ndef agent(o, c): return 0")
+    (project / "entry.tar.gz").write_bytes(archive_of({"main.py": file.read_text()}))
+    for upload in (file, "entry.tar.gz"):
+        status, out, _ = cli("validate", upload)
+        assert (status, "line 1 would not load on Python 3.11" in out) == (1, True)
+    assert "line 1 would not load on Python 3.11" in refusal("pack", file)
+
+
 def test_an_archive_is_validated_by_the_ladders_packages_and_plays_anywhere(cli, project):
     members = {"main.py": "import loky\nfrom brain import agent", "brain.py": RANDOM_AGENT}
     (file := project / "entry.tar.gz").write_bytes(archive_of(members))

@@ -5,18 +5,18 @@ import inspect
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
 from connectx.errors import ConnectXError
 
-Parameters = ParamSpec("Parameters")
-Returned = TypeVar("Returned")
 PathLike = str | os.PathLike[str]
 
 
-def public(call: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+def public[**Parameters, Returned](
+    call: Callable[Parameters, Returned],
+) -> Callable[Parameters, Returned]:
     """Arguments that do not fit its signature are bad input like any other."""
     signature = inspect.signature(call)
 

@@ -26,7 +26,7 @@ from connectx.reports.arena import arena_blocks
 from connectx.reports.gauntlet import gauntlet_blocks
 from connectx.reports.grade import grade_blocks
 from connectx.reports.review import review_blocks
-from connectx.settings import AnySettings, check_known, names_in, plain_values
+from connectx.settings import Settings, check_known, names_in, plain_values
 from connectx.submission.validation import ValidationSettings
 from connectx.system.jobs import jobs_on
 
@@ -88,7 +88,7 @@ def review(*replays: Any, team: str | None = None) -> Reported:
     return Reported.shown_as(report, [*review_blocks(report), *errors])
 
 
-def players_and_settings(
+def players_and_settings[AnySettings: Settings](
     agents: list[Any], kind: type[AnySettings], given: dict[str, Any], call: str
 ) -> tuple[list[Player], AnySettings]:
     """Beside its own settings, a call takes those that say how its agents are read and timed."""
@@ -100,6 +100,8 @@ def players_and_settings(
     return [player_of(agent, hints, conditions) for agent in agents], own
 
 
-def part_of(given: dict[str, Any], kind: type[AnySettings], *only: str) -> AnySettings:
+def part_of[AnySettings: Settings](
+    given: dict[str, Any], kind: type[AnySettings], *only: str
+) -> AnySettings:
     names = given.keys() & (only or names_in(kind))
     return kind(**plain_values({name: given[name] for name in names}))

@@ -5,6 +5,7 @@ kernels --numba--> LLVM IR --prune--> assembly --one section--> bytes that run a
 
 import contextlib
 import re
+import sysconfig
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,9 @@ def compile_machine_code() -> MachineCode:
     machine = target.create_target_machine(CPU, FEATURES, opt=3, reloc="pic", codemodel="small")
     assembly = machine.emit_assembly(pruned(cfunc, machine))
     code = assemble(in_one_section(assembly), machine)
-    compiler = f"numba {numba.__version__} and LLVM {'.'.join(map(str, llvm.llvm_version_info))}"
+    backend = ".".join(map(str, llvm.llvm_version_info))
+    python = sysconfig.get_python_version()  # numba starts from its bytecode
+    compiler = f"numba {numba.__version__} and LLVM {backend}, on Python {python}"
     return MachineCode(np.frombuffer(code, np.uint8), source_digest(), compiler)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from connectx.cli import COMMANDS
 from connectx.errors import ConnectXError
-from connectx.settings import AnySettings, Settings, flag_name, kind_of
+from connectx.settings import Settings, flag_name, kind_of
 
 
 class Parser(argparse.ArgumentParser):
@@ -58,7 +58,7 @@ def given(settings: type[Settings], flags: argparse.Namespace) -> dict[str, Any]
     return {name: value for name, value in vars(flags).items() if name in names}
 
 
-def settings_from(
+def settings_from[AnySettings: Settings](
     settings: type[AnySettings], flags: argparse.Namespace, *only: str
 ) -> AnySettings:
     return settings(**{k: v for k, v in given(settings, flags).items() if k in only or not only})

@@ -54,21 +54,20 @@ def check_kind(source: bytes, suffix: str) -> None:
         raise Forfeit("archive", "it is an archive, but is named as a Python file")
 
 
-def check_loadable(source: bytes) -> None:
-    """Raises Forfeit if Kaggle could not get as far as the agent's code."""
+def main_text(source: bytes) -> str:
+    """What Kaggle would run. Raises Forfeit if it could not get that far."""
     if not is_archive(source):
-        check_encoding(source)
-        return
+        return decoded(source)
     with scratch_folder() as folder:
         unpack(source, folder)
-        check_encoding((folder / MAIN).read_bytes(), MAIN)
+        return decoded((folder / MAIN).read_bytes(), MAIN)
 
 
-def check_encoding(source: bytes, name: str = "the file") -> None:
+def decoded(source: bytes, name: str = "the file") -> str:
     if source.startswith(codecs.BOM_UTF8):
         raise Forfeit("encoding", f"{name} starts with a byte-order mark (BOM)")
     try:
-        source.decode("utf-8")
+        return source.decode("utf-8")
     except UnicodeDecodeError as error:
         line = source.count(b"\n", 0, error.start) + 1
         raise Forfeit("encoding", f"line {line} of {name} is not UTF-8") from error

@@ -14,6 +14,7 @@ FIXES = {
     " folder, run `tar -czf ../submission.tar.gz *`.",
     "notebook": "Put `%%writefile submission.py` atop the agent's cell, run it, and use that file.",
     "too large": "Store the weights at lower precision, or use a smaller model.",
+    "newer Python": "The ladder has Python 3.11, so write that line as 3.11 allows.",
     "last callable": "Kaggle calls the last callable bound in the file. Define the agent after"
     " every other function, class and from-import, under a name not used before.",
     "__file__": "Kaggle runs the file's text, so there is no __file__. Inline what it was to find.",

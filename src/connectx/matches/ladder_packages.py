@@ -27,6 +27,7 @@ ON_THE_LADDER = frozenset(
     """.split()  # noqa: SIM905
 )
 NOT_ON_THE_LADDER = frozenset({"connectx", "onnxruntime"})
+LADDERS_STANDARD_LIBRARY = sys.stdlib_module_names - {"annotationlib", "compression"}  # from 3.14
 PIP_NAMES = {
     "cv2": "opencv-python",
     "PIL": "pillow",
@@ -67,7 +68,7 @@ class LadderFinder:
         """A package on the ladder has its own requirements there too."""
         if self.also_installed is None:
             return name == "connectx"
-        if name in self.also_installed or name in ON_THE_LADDER or name in sys.stdlib_module_names:
+        if name in self.also_installed or name in ON_THE_LADDER or name in LADDERS_STANDARD_LIBRARY:
             return False
         return by_agent or name in NOT_ON_THE_LADDER
 

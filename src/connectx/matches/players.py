@@ -17,7 +17,7 @@ import numpy as np
 
 from connectx import assets
 from connectx.errors import ConnectXError, first_line
-from connectx.matches.agent_files import check_loadable, is_agent_file, read_agent
+from connectx.matches.agent_files import is_agent_file, main_text, read_agent
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.functions import AgentFunction, FunctionRunner
 from connectx.matches.kaggle_env import (
@@ -214,7 +214,7 @@ def load_player(
     if is_agent_file(file := Path(os.path.expanduser(name))):
         try:
             source = read_agent(file)
-            check_loadable(source)
+            main_text(source)  # refuses what Kaggle could not load
         except Forfeit as forfeit:
             raise ConnectXError(f"{name}: {forfeit.cause}. {forfeit.fix}") from forfeit
         return FilePlayer(name, source, conditions or Conditions())

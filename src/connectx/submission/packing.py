@@ -13,6 +13,7 @@ from connectx.analysis.exam import built_in_exam
 from connectx.errors import ConnectXError
 from connectx.matches.agent_files import MAX_UPLOAD_MEGABYTES, is_agent_file, read_agent
 from connectx.matches.forfeits import Forfeit
+from connectx.matches.ladder_python import check_ladder_python
 from connectx.models.defence import defence_folder
 from connectx.models.export import check_parity, game_positions, halved
 from connectx.models.hints import ModelHints, side_of
@@ -72,6 +73,7 @@ def read_source(path: Path) -> tuple[bytes, str]:
             raise ConnectXError(f"{path} cannot be packed; only an agent in one .py file can")
         source = importlib.util.decode_source(data)
         compile(tree := ast.parse(source), path, "exec", dont_inherit=True)
+        check_ladder_python(source)
     except Forfeit as forfeit:
         raise ConnectXError(f"{path}: {forfeit.cause}") from forfeit
     except (SyntaxError, ValueError, RecursionError) as error:
@@ -117,8 +119,8 @@ def smallest_faithful(program: Program, network: Network) -> tuple[Network, floa
     compact = halved(network)
     with contextlib.suppress(ConnectXError):
         compact_difference = check_parity(program, compact, positions)
-        moves = [each.move_scores(positions).argmax(axis=1) for each in (network, compact)]
-        if np.array_equal(*moves):
+        before, after = (each.move_scores(positions).argmax(axis=1) for each in (network, compact))
+        if np.array_equal(before, after):
             return compact, compact_difference
     return network, difference
 

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from connectx.matches.forfeits import Forfeit
 from connectx.runtime.agent.styles import unused_network
@@ -73,9 +73,6 @@ class Report:
         self.problems.append(f"forfeit ({forfeit.kind}): {forfeit.cause}")
 
 
-Sidecar = TypeVar("Sidecar", Packing, Report)
-
-
 def note_on_board(board: list[int]) -> str | None:
     """What the user must be told about a packed network of that board, if anything."""
     shape = board_shape(*board)
@@ -94,7 +91,9 @@ def write_beside(file: Path, record: Packing | Report) -> None:
     write_record(beside(file, record.KIND), RECORD_VERSION, record)
 
 
-def read_beside(file: Path, kind: type[Sidecar], data: bytes | None) -> Sidecar | None:
+def read_beside[Sidecar: (Packing, Report)](
+    file: Path, kind: type[Sidecar], data: bytes | None
+) -> Sidecar | None:
     """The record of that kind, if it is about exactly these bytes. None stands for any bytes."""
     if not (path := beside(file, kind.KIND)).exists():
         return None

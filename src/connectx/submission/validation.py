@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from connectx.analysis.exam import built_in_exam
-from connectx.matches.agent_files import check_loadable, read_agent
+from connectx.matches.agent_files import main_text, read_agent
 from connectx.matches.forfeits import Forfeit
 from connectx.matches.kaggle_env import BUILT_IN_AGENTS
+from connectx.matches.ladder_python import check_ladder_python
 from connectx.matches.runner import Conditions
 from connectx.runtime.agent.clock import ACT_TIMEOUT, BANK
 from connectx.runtime.solver.loader import SOLVER_LINE
@@ -59,7 +60,7 @@ def validate_file(file: Path, settings: ValidationSettings) -> Report:
 def validate_source(source: bytes, settings: ValidationSettings) -> Report:
     report = Report(sha256_of(source), asdict(settings))
     try:
-        check_loadable(source)
+        check_ladder_python(main_text(source))
     except Forfeit as forfeit:
         report.fail_by(forfeit)
         return report

@@ -5,7 +5,7 @@ import io
 import zipfile
 from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from connectx.errors import ConnectXError, first_line
 from connectx.system.files import read_json, reading, replacing, write_json
 
 MAX_RECORD_MEGABYTES = 2000  # the metrics of a month of training
-
-Record = TypeVar("Record")
 
 
 @contextlib.contextmanager
@@ -31,7 +29,7 @@ def write_record(path: Path, version: int, record: Any) -> None:
     write_json(path, {"version": version, **vars(record)})
 
 
-def read_record(path: Path, version: int, kind: type[Record]) -> Record:
+def read_record[Record](path: Path, version: int, kind: type[Record]) -> Record:
     """As that dataclass, with the type of every field checked."""
     import msgspec  # which `solve` need not wait for
 

@@ -7,16 +7,13 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import loky
 import loky.backend.resource_tracker
 
 from connectx.system.scratch import scratch_folder
 from connectx.system.signals import children_deaf_to_stops
-
-Argument = TypeVar("Argument")
-Result = TypeVar("Result", covariant=True)
 
 # Each worker has one core, so its libraries must not start a thread for every core.
 ONE_THREAD = dict.fromkeys(
@@ -29,12 +26,12 @@ ONE_THREAD = dict.fromkeys(
 RETRIES = 2  # after a worker dies; more would only repeat a job that kills its worker
 
 
-class Job(Protocol[Result]):
+class Job[Result](Protocol):
     def result(self) -> Result: ...
 
 
 class Pool(Protocol):
-    def start(self, function: Callable[..., Result], *arguments: Any) -> Job[Result]: ...
+    def start[Result](self, function: Callable[..., Result], *arguments: Any) -> Job[Result]: ...
 
     def close(self) -> None:
         """Stop what was started, busy or not."""
@@ -58,7 +55,7 @@ class LocalPool:
         self.uncollected: dict[LocalJob[Any], None] = {}  # in order
         self.failures = 0
 
-    def start(self, function: Callable[..., Result], *arguments: Any) -> Job[Result]:
+    def start[Result](self, function: Callable[..., Result], *arguments: Any) -> Job[Result]:
         job = LocalJob(self, function, arguments)
         self.uncollected[job] = None
         return job
@@ -78,7 +75,7 @@ class LocalPool:
             self.executor.shutdown(kill_workers=True)
 
 
-class LocalJob(Generic[Result]):
+class LocalJob[Result]:
     future: Future[Result]
 
     def __init__(self, pool: LocalPool, function: Callable[..., Result], arguments: Any) -> None:
@@ -151,7 +148,7 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self.pool.close()
 
-    def map(
+    def map[Argument, Result](
         self, function: Callable[[Argument], Result], arguments: Iterable[Argument]
     ) -> Iterator[Result]:
         """Start a job for each argument now, and yield the results in order."""

@@ -4,12 +4,9 @@ import importlib.util
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
-Item = TypeVar("Item")
 
 SECONDS_A_LINE = 30  # where there is nothing to draw a bar on
 
@@ -28,7 +25,7 @@ def progress_bar(hidden: bool = False) -> Progress:
     )
 
 
-def tracked(
+def tracked[Item](
     items: Iterable[Item],
     total: int,
     description: str,

@@ -1,12 +1,12 @@
 """Keeping the workers one round ahead of training."""
 
 from collections.abc import Callable
-from typing import Any, Generic
+from typing import Any
 
-from connectx.system.jobs import Job, Result, Workers, core_count
+from connectx.system.jobs import Job, Workers, core_count
 
 
-class Pipeline(Generic[Result]):
+class Pipeline[Result]:
     def __init__(self, workers: Workers, jobs: int, seed: int) -> None:
         self.workers, self.jobs, self.seed = workers, jobs or core_count(), seed
         self.started: list[Job[Result]] = []
