@@ -13,16 +13,16 @@ from connectx.matches.forfeits import Forfeit
 LADDER_PYTHON = (3, 11)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
-Finding = tuple[int, str]  # a line, and what is wrong there
+Obstacle = tuple[int, str]  # a line, and what is wrong there
 
 
 def check_ladder_python(source: str) -> None:
-    if finding := min(findings(source), default=None):
-        line, cause = finding
+    if obstacle := min(obstacles(source), default=None):
+        line, cause = obstacle
         raise Forfeit("newer Python", f"line {line} would not load on Python 3.11 ({cause})")
 
 
-def findings(source: str) -> Iterator[Finding]:
+def obstacles(source: str) -> Iterator[Obstacle]:
     """What is not Python here either is left for its own error to explain."""
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         try:
@@ -35,7 +35,7 @@ def findings(source: str) -> Iterator[Finding]:
             yield from early_annotations(tree)
 
 
-def newer_f_strings(source: str) -> Iterator[Finding]:
+def newer_f_strings(source: str) -> Iterator[Obstacle]:
     """Before 3.12 an f-string was first read as a plain string, so its fields had to fit in one."""
     quotes: list[str] = []  # of the f-strings that are open
     for token in tokenize.generate_tokens(io.StringIO(source, newline=None).readline):
@@ -53,7 +53,7 @@ def ends_old_f_string(token: tokenize.TokenInfo, quote: str) -> bool:
     return token.type == tokenize.COMMENT or any(text in token.string for text in barred)
 
 
-def early_annotations(tree: ast.Module) -> Iterator[Finding]:
+def early_annotations(tree: ast.Module) -> Iterator[Obstacle]:
     """Before 3.14 an annotation was evaluated where it stands, so its names had to exist."""
     bound_at: dict[str, int] = dict.fromkeys(dir(builtins), 0)
     for line, name in sorted(bindings(tree)):
