@@ -4,10 +4,11 @@ EXTRAS ?=
 BYTECODE ?= --compile-bytecode
 INSTALLED := .venv/.installed$(EXTRAS)
 LADDER := .venv/ladder
+PYTEST := $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help install train submission submit play bench test test-ladder lint lock clean
+.PHONY: help install train submission submit play bench test test-all test-ladder lint lock clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
@@ -38,8 +39,11 @@ play: $(INSTALLED) ## Play and review games in the browser
 bench: $(INSTALLED) ## Time each command and Python call, beside the peers that are installed
 	@$(BIN)/python -m benchmarks.commands $(ARGS)
 
-test: $(INSTALLED) ## Run the tests
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+test: $(INSTALLED) ## Run the tests, except the slowest
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: $(INSTALLED) ## Run those too: a cluster, a notebook, and training and signals at length
+	$(PYTEST) $(ARGS)
 
 test-ladder: $(LADDER)/.installed ## Play the packed file on the ladder's Python, numpy and numba
 	LADDER_PYTHON="$(CURDIR)/$(LADDER)/bin/python" $(BIN)/pytest --quiet -k ladders_own \

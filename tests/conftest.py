@@ -37,8 +37,8 @@ sys.addaudithook(refuse_outside_connections)
 
 
 def pytest_collection_modifyitems(items):
-    """Begun last, a long test would leave the other cores idle."""
-    items.sort(key=lambda item: "long" not in item.keywords)
+    """Begun last, a slow test would leave the other cores idle."""
+    items.sort(key=lambda item: "slow" not in item.keywords)
 
 
 class InlinePool:

@@ -32,7 +32,7 @@ CALLS = {  # good arguments, and the keywords
 }
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_the_manuals_example_and_the_notebook_run_in_a_kernel(project):
     (example,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
     nbformat.validate(notebook := nbformat.read(NOTEBOOK, as_version=4))

@@ -50,6 +50,7 @@ def test_standardising_keeps_the_output_and_numpy_computes_the_same():
     assert model.decode(model.encode(CLOUDS[0])) == pytest.approx(before, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_it_trains_on_the_users_clouds_and_completes_one_in_their_units(project, capsys):
     np.save("mine.npy", clouds := 1000 + 50 * CLOUDS[:, :300])
     run("train", "--clouds", "mine.npy", "--length", 0.01)

@@ -83,6 +83,7 @@ def prepare(command, cli, project):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.slow
 def test_every_command_ends_cleanly_whenever_a_signal_comes(cli, project, command):
     prepare(command, cli, project)
     rng = random.Random(command + SEED)

@@ -120,6 +120,7 @@ def test_a_repeated_game_is_no_new_evidence(cli, project):
     assert repeated["agents"][0]["elo"] == pytest.approx(once["agents"][0]["elo"], abs=30)
 
 
+@pytest.mark.slow
 def test_two_arenas_can_save_to_one_folder(project):
     arena = ("arena", "shipped", "shipped", "--games", 40, "--save", "d")
     with started(project, *arena) as one, started(project, *arena) as other:

@@ -32,7 +32,7 @@ def test_a_job_that_always_kills_its_worker_is_given_up():
         workers.start(os._exit, 1).result()
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_real_cluster_gives_the_same_results(project):
     pytest.importorskip("ray")
     if not shutil.which("ip") or subprocess.run([*ISOLATED, "true"]).returncode:

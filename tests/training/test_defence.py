@@ -56,6 +56,7 @@ def test_a_run_resumes_and_is_packed_with_its_own_defence(cli, project, defence)
     assert all(np.array_equal(arrays[name], own[name]) for name in own)
 
 
+@pytest.mark.slow
 def test_the_default_trains_both_networks_only_when_it_has_the_time(cli, project, defence):
     asked = [{}, {"minutes": 30}, {"minutes": 2}, {"rounds": 9}, {"rows": 5}]
     assert list(map(default_learner, asked)) == ["entry"] * 2 + ["distill"] * 3

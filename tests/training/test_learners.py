@@ -66,6 +66,7 @@ def test_the_table_never_gives_away_the_value_and_validates(cli, project):
 
 
 @pytest.mark.parametrize("learner", TINY)
+@pytest.mark.slow
 def test_a_board_too_large_for_a_word_trains_and_resumes(cli, project, learner):
     flags = ("--rows", 16, "--columns", 4, "--inarow", 3, *TINY[learner], "--run", "./r")
     for rounds in (1, 2):

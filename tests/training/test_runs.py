@@ -51,6 +51,7 @@ run.plot_curves = lambda runs, path: os.kill(os.getpid(), 9) if runs[""][0][2:] 
 """
 
 
+@pytest.mark.slow
 def test_after_kill_9_the_same_command_resumes_with_everything(cli, project):
     arguments = ["train", "dqn", *map(str, BOARD + SMALL["dqn"]), "--rounds", "5"]
     with started(project, *arguments, prelude=DIE_IN_THE_THIRD_SAVE) as training:
@@ -170,6 +171,7 @@ def test_a_sweep_trains_each_combination_and_compare_groups_the_seeds(cli, refus
     assert "there is no run" in refusal("compare", "nowhere")
 
 
+@pytest.mark.slow
 def test_training_runs_on_jax_too(project):
     pytest.importorskip("jax")
     command = [sys.executable, "-m", "connectx", "train", "dqn", "--game", "gridworld", "--json"]

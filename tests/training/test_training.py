@@ -58,6 +58,7 @@ def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
     assert "cut off" in refusal("pack")
 
 
+@pytest.mark.slow
 def test_a_seed_reproduces_a_convolutional_run_on_another_board(cli, project):
     board = ("--rows", 4, "--columns", 4, "--inarow", 3)
     flags = ("--architecture", "conv", *board, "--rounds", 2, *TINY, "--width", 4, "--steps", 5)
@@ -76,6 +77,7 @@ def test_the_mirror_network_takes_only_its_own_layout(refusal):
     assert "only for connectx" in refusal("train", "dqn", "--game", "gridworld", *mirror)
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
     with started(project, "train", "--run", "cut", *TINY) as training:
         lines = [training.stderr.readline() for _ in range(4)]
@@ -90,6 +92,7 @@ def test_ctrl_c_leaves_a_usable_model_and_no_noise(project):
     assert read_network(project / "build/runs/cut").shape == LADDER
 
 
+@pytest.mark.slow
 def test_a_short_run_keeps_what_a_long_one_learned(cli, project):
     assert cli("train", "--model", "shipped", "--rounds", 1, *TINY, "--run", "./r")[0] == 0
     last = metrics_of(project / "r")[-1]
