@@ -94,6 +94,7 @@ def contents_of(folder):
 
 
 @pytest.mark.parametrize("pattern", READERS)
+@pytest.mark.slow
 def test_a_damaged_file_gets_one_line_and_costs_nothing(cli, project, stored, pattern):
     (original,), refusals = stored.glob(pattern), 0
     path, rng = project / original.relative_to(stored), random.Random(pattern + SEED)

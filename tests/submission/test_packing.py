@@ -267,6 +267,7 @@ def test_a_newer_keras_may_have_given_initializers_more_options(project):
     assert check_parity(model, network, game_positions(LADDER)) < 1e-5
 
 
+@pytest.mark.slow
 def test_a_failing_file_never_replaces_the_last_good_one(cli, project):
     status, out, _ = cli("pack", "--validate", *QUICK)
     assert status == 0

@@ -47,6 +47,7 @@ def test_self_play_learns_and_the_packed_file_plays_alike(cli, project, learner)
     assert move == network.move_scores(Batch.of([position])).argmax()
 
 
+@pytest.mark.slow
 def test_the_table_never_gives_away_the_value_and_validates(cli, project):
     assert cli("train", "tabular", *SMALL_BOARD, "--rounds", 20, "--run", "./t")[0] == 0
     assert cli("pack", "./t", "--style", "network", "--out", "t.py")[0] == 0

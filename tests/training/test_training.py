@@ -29,6 +29,7 @@ TINY = ("--width", 32, "--games", 6, "--batch-size", 128, "--steps", 40, "--memo
 
 @pytest.mark.real_pictures
 @pytest.mark.usefixtures("real_workers")
+@pytest.mark.slow
 def test_a_run_learns_resumes_and_is_what_gets_packed(cli, refusal, project):
     folder = project / "build/runs/first"
     assert cli("train", "--run", "first", "--rounds", 2, *TINY)[0] == 0
