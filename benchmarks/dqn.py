@@ -13,6 +13,7 @@ from pathlib import Path
 from connectx.cli.printing import print_table
 from connectx.games.registry import is_atari
 from connectx.models.architectures import tune_tensorflow_for
+from connectx.runtime.process_tuning import one_blas_thread
 from connectx.training.learners.dqn import DQN, DQNSettings
 from connectx.training.runs.planning import plan_run
 
@@ -25,6 +26,7 @@ CASES = {
 }
 
 
+@one_blas_thread()  # as the training loop has it
 def ours(settings: DQNSettings, seconds: float) -> float:
     tune_tensorflow_for(settings)
     learner = DQN(settings, settings.make_game(), None)

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from connectx.errors import ConnectXError
+from connectx.runtime import process_tuning
 from connectx.system.formats import read_arrays
 from connectx.training.learners.dqn import DQN
 from connectx.training.learners.tabular import Tabular
@@ -41,6 +42,15 @@ def test_a_seed_reproduces_a_run(cli, project, learner):
         cli("train", learner, *BOARD, *SMALL[learner], "--rounds", 2, "--seed", seed, "--run", name)
     a, b, c = (checkpoint_of(project / "build/runs" / name) for name in "abc")
     assert a == b != c
+
+
+def test_a_learner_has_one_blas_thread(cli, monkeypatch):
+    threads, learn, seen = [4], Tabular.learn, []
+    controls = (lambda: threads[-1], threads.append)
+    monkeypatch.setattr(process_tuning, "blas_thread_controls", lambda: controls)
+    monkeypatch.setattr(Tabular, "learn", lambda *call: seen.append(threads[-1]) or learn(*call))
+    assert cli("train", "tabular", "--game", "gridworld", "--rounds", 2)[0] == 0
+    assert (seen, threads[-1]) == ([1, 1], 4)
 
 
 DIE_IN_THE_THIRD_SAVE = """

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from connectx.models.backend import keras
-from connectx.runtime.process_tuning import one_blas_thread
 
 LONGEST_SIDE = 1024  # finding the axes of a longer one costs more than it gains
 STEPS_A_SAMPLE = 4  # of the gradients' covariance
@@ -45,9 +44,8 @@ class Side:
         """Turn to the covariance's eigenvectors, and bring Adam's averages along."""
         if not np.isfinite(covariance := self.covariance.numpy()).all():
             return  # the loss reports the divergence
-        with one_blas_thread():
-            basis = np.linalg.eigh(covariance)[1]
-            turn = ops.convert_to_tensor(self.basis.numpy().T @ basis)
+        basis = np.linalg.eigh(covariance)[1]
+        turn = ops.convert_to_tensor(self.basis.numpy().T @ basis)
         momentum.assign(self.turned(momentum.value, turn))
         velocity.assign(self.turned(velocity.value, turn * turn))
         self.basis.assign(basis)

@@ -21,7 +21,6 @@ from connectx.games.rollouts import Tally
 from connectx.models.backend import keras
 from connectx.models.snapshot import frozen_copy, snapshot_of, weight_copier
 from connectx.models.train_step import TrainStep, masked
-from connectx.runtime.process_tuning import one_blas_thread
 from connectx.settings import setting
 from connectx.system.jobs import Workers
 from connectx.training.data.replay_buffer import ReplayBuffer
@@ -88,8 +87,7 @@ class DQN(Learner):
         epsilon = np.interp(progress, [0, settings.exploration], [1, settings.final_epsilon])
         rate = settings.rate_at(progress)
         bursts: list[Future[float]] = []
-        # numpy's idle threads would spin on the core that the bursts need.
-        with one_blas_thread(), ThreadPoolExecutor(1) as background:
+        with ThreadPoolExecutor(1) as background:
             for _ in range(math.ceil(settings.steps / settings.burst)):
                 if self.is_warming_up():
                     self.play_spell(epsilon, rng)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from connectx.errors import ConnectXError, Divergence
 from connectx.games.game import Assessor
 from connectx.models.recent import note_trained
+from connectx.runtime.process_tuning import one_blas_thread
 from connectx.system.jobs import Workers
 from connectx.system.progress import progress_bar, rough_time
 from connectx.system.shell import command_line
@@ -128,7 +129,8 @@ class Trainer:
 
     def train_round(self) -> None:
         number = len(self.metrics)
-        results = self.learner.learn(number, self.progress)
+        with one_blas_thread():  # numpy's idle threads would spin on the cores that Keras needs
+            results = self.learner.learn(number, self.progress)
         if not all(map(math.isfinite, results.values())):
             raise Divergence(
                 "training diverged; the last saved model is kept. Lower the learning rate"
