@@ -1,4 +1,7 @@
 import gc
+import platform
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +13,25 @@ from connectx.runtime.process_tuning import (
 )
 
 BLAS = np.show_config("dicts")["Build Dependencies"]["blas"]["name"]
+LIBC, LIBC_VERSION = platform.libc_ver()
+COUNT_PAGE_FAULTS = """
+import resource, threading
+from connectx.runtime.process_tuning import keep_freed_memory
+
+def fill_and_free():
+    bytearray(60_000_000)
+    before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+    bytearray(60_000_000)
+    print(resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before)
+
+keep_freed_memory()
+threading.Thread(target=fill_and_free).start()
+"""
+
+
+@pytest.mark.skipif(LIBC != "glibc" or LIBC_VERSION < "2.36", reason="others keep smaller blocks")
+def test_a_large_temporary_of_a_thread_is_paged_in_only_once():
+    assert int(subprocess.check_output([sys.executable, "-c", COUNT_PAGE_FAULTS])) < 10
 
 
 def test_garbage_collection_is_held_off_only_for_the_block():

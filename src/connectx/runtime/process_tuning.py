@@ -8,14 +8,21 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+M_TOP_PAD, M_MMAP_THRESHOLD = -2, -3  # options of glibc's mallopt
+THREAD_HEAP_BYTES = 64 << 20  # a thread's heaps come in this size, so no larger block can be kept
 
+
+@functools.cache
 def keep_freed_memory() -> None:
     """Stop glibc from returning each large temporary to the system, to be paged in again.
 
-    It keeps blocks up to the size of the largest that it has seen freed, to at most 32 MB. Encoding
-    a batch is four times as quick for it.
+    Encoding a batch is four times as quick for it.
     """
-    np.empty(30_000_000, np.uint8)
+    with contextlib.suppress(AttributeError):  # macOS has no mallopt
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_TOP_PAD, THREAD_HEAP_BYTES)
+        if not mallopt(M_MMAP_THRESHOLD, THREAD_HEAP_BYTES):
+            mallopt(M_MMAP_THRESHOLD, THREAD_HEAP_BYTES // 2)  # the most that older glibc allows
 
 
 @contextlib.contextmanager
