@@ -6,6 +6,7 @@ import pytest
 from connectx.analysis.exam import built_in_exam, hard_exam, make_exam
 from connectx.matches.kaggle_env import replay_of
 from connectx.matches.players import load_player, say_once
+from connectx.models.store import shipped_network_for
 from connectx.oracle import move_values, shared_solver
 from connectx.runtime.rules.board import LADDER, board_shape
 from connectx.runtime.rules.position import Position
@@ -48,8 +49,13 @@ def test_the_default_report_has_the_hard_exam(cli, project):
     hard, exam = json.loads(cli(*arguments, "--json")[1])["hard"], hard_exam(LADDER).first(50)
     leftmost = exam.positions.legal_moves().argmax(axis=1)
     assert hard["good_moves"] == np.mean(leftmost == exam.scores.argmax(axis=1))
-    assert hard["chance"]["good_moves"] < 0.2 < 0.9 < hard["shipped"]["good_moves"]
+    assert hard["chance"]["good_moves"] < 0.2
+    assert hard["shipped"]["good_moves"] == exam.good_move_rate(shipped_network_for(LADDER))
     assert "hard, by the shipped weights" in cli(*arguments)[1]
+
+
+def test_the_shipped_weights_pass_the_hard_exam():
+    assert hard_exam(LADDER).good_move_rate(shipped_network_for(LADDER)) > 0.9
 
 
 def test_rates_are_counted_by_phase_and_mistakes_are_drawn(cli, project):
