@@ -11,7 +11,7 @@ from connectx.analysis.exam import Exam
 from connectx.matches.openings import quiet_moves, random_opening
 from connectx.models.store import find_model, read_network
 from connectx.notation import FULL_COLUMN
-from connectx.oracle import shared_solver
+from connectx.oracle import move_values, shared_solver
 from connectx.runtime.rules.batch import Batch
 from connectx.runtime.rules.board import LADDER
 from connectx.runtime.rules.position import Position
@@ -31,15 +31,12 @@ def aimless_positions(rng: random.Random) -> Iterator[Position]:
 
 def valued_positions(seed: int) -> list[tuple[Position, list[int]]]:
     positions = islice(aimless_positions(random.Random(seed)), POSITIONS_A_SEED)
-    return [(position, move_values(position)) for position in positions]
+    return [(position, column_values(position)) for position in positions]
 
 
-def move_values(position: Position) -> list[int]:
-    solver, legal = shared_solver(LADDER), position.legal_moves()
-    return [
-        -solver.value(position.play(move)) if move in legal else FULL_COLUMN
-        for move in range(LADDER.columns)
-    ]
+def column_values(position: Position) -> list[int]:
+    values = move_values(shared_solver(LADDER), position)
+    return [values.get(column, FULL_COLUMN) for column in range(LADDER.columns)]
 
 
 def main() -> None:
